@@ -1,9 +1,10 @@
 import { DynamoDB, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
 import { clientConfig } from '../services/platform/client-config.ts';
 import type { Platform } from '../services/platform/platform.ts';
+import type { TableCall } from '../services/tables/call-policy.ts';
 import { createTableInput } from '../services/tables/create-table-input.ts';
 import { physicalName, TABLES } from '../services/tables/definitions.ts';
-import { Table, type TableCall } from '../services/tables/table.ts';
+import { Table } from '../services/tables/table.ts';
 
 export interface ScratchTable {
   readonly fullName: string;
@@ -20,5 +21,5 @@ export async function createScratchTable(platform: Platform, name: string): Prom
   client.destroy();
   const config = { ...platform.dynamodb.config, maxAttempts: 1 };
   const scratch = { ...platform, deployment: name, dynamodb: { ...platform.dynamodb, config } };
-  return { fullName: TableName, open: (observe) => new Table(scratch, 'telemetry', observe) };
+  return { fullName: TableName, open: (observe) => new Table(scratch, 'telemetry', observe && { observe }) };
 }

@@ -7,9 +7,9 @@ import { toReading } from '../services/operations/cost/item-sizes.ts';
 import { createLogger } from '../services/platform/platform.ts';
 import { toChunks } from '../services/readings/chunk.ts';
 import { combineLatest } from '../services/readings/latest.ts';
-import { scanPages } from '../services/tables/scan-pages.ts';
+import type { TableCall } from '../services/tables/call-policy.ts';
 import { openStores } from '../services/tables/stores.ts';
-import type { Table, TableCall } from '../services/tables/table.ts';
+import type { Table } from '../services/tables/table.ts';
 import { toChunkItem } from '../services/tables/telemetry-store.ts';
 import { vehicleKeyOf } from '../services/tables/vehicle-key.ts';
 import { scratchDir } from './contenders.ts';
@@ -28,7 +28,7 @@ const engines = await startEngines({ dataDir }, logger);
 const platform = embeddedPlatform(engines, logger);
 let calls: TableCall[] = [];
 const observe = (call: TableCall): unknown => calls.push(call);
-const stores = openStores(platform, observe);
+const stores = openStores(platform, { observe });
 const [catalog, states, telemetry] = (['vehicles', 'vehicle-state', 'telemetry'] as const).map(stores.table) as [
   Table<object>,
   Table<object>,
@@ -73,7 +73,7 @@ const query = (table: Table<object>, key: string, value: string, Limit?: number)
     Limit,
   });
 async function scan(table: Table<object>): Promise<void> {
-  for await (const _ of scanPages(table, { ConsistentRead: true }));
+  for await (const _ of table.scanPages());
 }
 async function rename(table: Table<object>, key: Record<string, string>): Promise<void> {
   await table.put({ ...(await table.get(key)), name: 'Renamed' });

@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { TableCall } from '../tables/table.ts';
+import type { TableCall } from '../tables/call-policy.ts';
 
 export interface Metrics {
   readonly registry: Registry;

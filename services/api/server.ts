@@ -7,8 +7,8 @@ import { startBackpressure } from '../streams/backpressure.ts';
 import { startFollower } from '../streams/follower.ts';
 import { startLogWriter } from '../streams/log-writer.ts';
 import { openStream, type StreamRecord } from '../streams/stream.ts';
+import type { TableCall } from '../tables/call-policy.ts';
 import { openStores } from '../tables/stores.ts';
-import type { TableCall } from '../tables/table.ts';
 import { buildApp } from './app.ts';
 import { authenticator } from './auth.ts';
 import type { Context } from './context.ts';
@@ -49,9 +49,11 @@ export async function startServer(platform: Platform, settings: ServerSettings):
   setMaxListeners(0, closing.signal, closed.signal);
   const background = { signal: closed.signal, logger: platform.logger };
   const metrics = createMetrics();
-  const stores = openStores(platform, (call) => {
-    metrics.observeTableCall(call);
-    settings.onTableCall?.(call);
+  const stores = openStores(platform, {
+    observe(call) {
+      metrics.observeTableCall(call);
+      settings.onTableCall?.(call);
+    },
   });
   const directory = createDirectory(stores);
 

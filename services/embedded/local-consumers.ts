@@ -3,6 +3,7 @@ import { catalog } from '../consumers/catalog.ts';
 import type { Consumer } from '../consumers/consumer.ts';
 import { packer } from '../consumers/packer.ts';
 import type { Platform } from '../platform/platform.ts';
+import { consumerPolicy } from '../tables/call-policy.ts';
 import type { ConsumerName } from '../tables/definitions.ts';
 import { openStores } from '../tables/stores.ts';
 import { type PollerStatus, startPoller } from './poller.ts';
@@ -34,7 +35,7 @@ export function runConsumers(platform: Platform, settings: ConsumerSettings): Lo
   const running = windows
     .filter(([consumer]) => settings.consumers.includes(consumer.name))
     .map(([consumer, windowMs]) => {
-      const stores = openStores(platform, undefined, stopping.signal);
+      const stores = openStores(platform, consumerPolicy(stopping.signal));
       return { name: consumer.name, stores, poller: startPoller(consumer, { platform, stores }, windowMs) };
     });
   return {

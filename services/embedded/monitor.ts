@@ -77,7 +77,7 @@ export async function startMonitor(platform: Platform, settings: MonitorSettings
   const background = { signal: stopping.signal, logger };
   let isBackupFailing = false;
   const sampler = createSampler({ ...settings, isBackupFailing: () => isBackupFailing });
-  const stores = openStores(platform, sampler.observeTableCall);
+  const stores = openStores(platform, { observe: sampler.observeTableCall });
   const plane = embeddedControlPlane(engines);
   const book = { ...(await readAlarmBook(engines.dataDir)), periodSeconds: periodMs / 1000, hasWebhook: !!webhook };
   if (!webhook) book.undelivered = [];

@@ -2,17 +2,15 @@
 // beside the service, and only then save the cursors.
 import type { Platform } from '../platform/platform.ts';
 import { decodeReadings } from '../readings/codec.ts';
+import { type JobLimits, jobPolicy } from '../tables/call-policy.ts';
 import { openStores } from '../tables/stores.ts';
 import type { ChunkItem } from '../tables/telemetry-store.ts';
 import { gatherState } from './backfill-state.ts';
-import { patiently, type ScanCursors, scanTable, unitBudget } from './table-job.ts';
+import { type ScanCursors, scanTable } from './scan-table.ts';
 
-export interface BackfillSettings {
-  /** Read and write units together, over all tables. */
-  readonly unitsPerSecond: number;
+export interface BackfillSettings extends JobLimits {
   /** Ignores where an unfinished run had got to. */
   readonly restart?: boolean | undefined;
-  readonly timeoutMs: number;
   readonly onProgress?: ((share: number) => void) | undefined;
 }
 
@@ -31,14 +29,16 @@ const PAGE_ITEMS = 200;
 
 /** Rebuilds vehicle-state from telemetry, going on from where an unfinished run stopped. */
 export async function backfillState(platform: Platform, settings: BackfillSettings): Promise<BackfillReport> {
-  const { timeoutMs } = settings;
   const saved = settings.restart ? undefined : await platform.objects.get(CURSORS_KEY);
   const from: ScanCursors | undefined = saved && JSON.parse(new TextDecoder().decode(saved));
   const report: BackfillReport = { resumed: from !== undefined, chunks: 0, readings: 0, units: 0 };
-  const budget = unitBudget(settings.unitsPerSecond);
-  const stores = openStores(platform, (call) => {
-    budget.observe(call);
-    report.units += call.units;
+  const policy = jobPolicy(settings);
+  const stores = openStores(platform, {
+    ...policy,
+    observe(call) {
+      policy.observe(call);
+      report.units += call.units;
+    },
   });
   let savedAt = 0;
 
@@ -51,11 +51,9 @@ export async function backfillState(platform: Platform, settings: BackfillSettin
   try {
     await scanTable(stores.table<ChunkItem>('telemetry'), {
       from,
-      budget,
-      timeoutMs,
       pageItems: PAGE_ITEMS,
       async onItems(items) {
-        await patiently(timeoutMs, () => migrate(items));
+        await migrate(items);
         report.chunks += items.length;
         report.readings += items.reduce((sum, { count }) => sum + count, 0);
       },

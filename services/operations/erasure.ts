@@ -10,11 +10,8 @@ import { ERASURE_STAGES, type ErasureItem, type ErasureProgress, HONOURED_WITHIN
 import { toChunkItem } from '../tables/telemetry-store.ts';
 import { vehicleKeyOf } from '../tables/vehicle-key.ts';
 import type { HasPassed } from './consumer-progress.ts';
-import { type Pace, pacer, readUnitsOf, writeUnitsOf } from './pacer.ts';
 import { rebuildState } from './rebuild-state.ts';
 
-/** Half of what one partition allows, since the vehicle may still be posting. Reads count too. */
-const UNITS_PER_SECOND = 500;
 const CHUNKS_PER_PAGE = 100;
 /** Between this machine and Kinesis. */
 const CLOCK_SKEW_MS = 500;
@@ -29,7 +26,6 @@ interface Job extends ErasureRun {
   readonly erasure: ErasureItem;
   /** Consumers honour the erasure for every record that arrives from this time on. */
   readonly honouredFrom: number;
-  readonly pace: Pace;
   /** Saves progress within a stage, and says whether this run is out of time. */
   shouldStop(progress: Partial<ErasureProgress>): Promise<boolean>;
 }
@@ -56,7 +52,6 @@ export async function pendingErasures({ stores }: Deployment): Promise<ErasureIt
 
 /** Takes one of `pendingErasures` as far as it can go now. */
 export async function runErasure(run: ErasureRun, pending: ErasureItem): Promise<void> {
-  const pace = pacer(UNITS_PER_SECOND);
   let erasure = pending;
   const shouldStop: Job['shouldStop'] = async (progress) => {
     erasure = await run.stores.erasures.saveProgress(erasure, progress);
@@ -65,14 +60,14 @@ export async function runErasure(run: ErasureRun, pending: ErasureItem): Promise
   // Keeps `honouredFrom`, or a busy log would never be seen to pass it.
   if (erasure.stage === 'waiting-for-log') await shouldStop({});
   while (erasure.stage !== 'done') {
-    const job = { ...run, erasure, honouredFrom: erasure.honouredFrom as number, pace, shouldStop };
+    const job = { ...run, erasure, honouredFrom: erasure.honouredFrom as number, shouldStop };
     if (!(await STAGES[erasure.stage](job))) return;
     const stage = ERASURE_STAGES[ERASURE_STAGES.indexOf(erasure.stage) + 1];
     if (await shouldStop({ stage, resumeFrom: undefined })) return;
   }
 }
 
-async function eraseChunks({ stores, erasure, pace, shouldStop }: Job): Promise<boolean> {
+async function eraseChunks({ stores, erasure, shouldStop }: Job): Promise<boolean> {
   const vehicleKey = vehicleKeyOf(erasure);
   const window = { from: Number(erasure.resumeFrom ?? erasure.from), to: erasure.to, order: 'asc' } as const;
   const pages = stores.telemetry.pages(vehicleKey, window, { consistent: true, pageSize: CHUNKS_PER_PAGE });
@@ -87,17 +82,15 @@ async function eraseChunks({ stores, erasure, pace, shouldStop }: Job): Promise<
     const remains = touched.flatMap((chunk) => chunk.remains);
     await stores.telemetry.add(remains.map((chunk) => toChunkItem(vehicleKey, chunk)));
     await stores.telemetry.remove(touched.map(({ key }) => key));
-    await pace(readUnitsOf(chunks) + writeUnitsOf([...remains, ...touched]));
     const isOver = await shouldStop({ readingsRemoved, resumeFrom: continuesAt?.toString() ?? erasure.resumeFrom });
     if (isOver && continuesAt !== undefined) return false;
   }
   return true;
 }
 
-async function eraseStateAndRejections({ stores, erasure, pace, shouldStop }: Job): Promise<boolean> {
+async function eraseStateAndRejections({ stores, erasure, shouldStop }: Job): Promise<boolean> {
   await stores.rejections.erase(vehicleKeyOf(erasure), erasure);
   return rebuildState(stores, erasure, {
-    pace,
     resumeAt: erasure.resumeFrom ? Number(erasure.resumeFrom) : undefined,
     shouldStop: (resumeAt) => shouldStop({ resumeFrom: String(resumeAt) }),
   });

@@ -21,7 +21,7 @@ export async function liveSqlSource(
   let saved = 0;
   const readingKeys = await snapshot(platform.objects, files, folder, () => onProgress(++saved, files.length));
   if (hasVehicles) {
-    const { bytes } = await vehiclesFile(scannedTables(stores, CATALOG_UNITS_PER_SECOND).vehicles);
+    const { bytes } = await vehiclesFile(scannedTables(platform, CATALOG_UNITS_PER_SECOND).vehicles);
     await mkdir(dirname(join(folder, VEHICLES_KEY)), { recursive: true });
     await writeFile(join(folder, VEHICLES_KEY), bytes);
   }

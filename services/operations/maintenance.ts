@@ -1,6 +1,8 @@
 import { planCompaction, retainedFrom } from '../archive/compaction.ts';
 import { rewrite } from '../archive/rewrite.ts';
 import type { Deployment } from '../consumers/consumer.ts';
+import { jobPolicy } from '../tables/call-policy.ts';
+import { openStores } from '../tables/stores.ts';
 import { clearDeadAudiences } from './clear-audiences.ts';
 import { consumerProgress } from './consumer-progress.ts';
 import { pendingErasures, runErasure } from './erasure.ts';
@@ -15,6 +17,8 @@ export interface MaintenanceOptions {
 
 /** So that a long erasure cannot starve compaction. */
 const ERASURE_SHARE = 0.7;
+/** Half of what one partition allows, since the vehicle may still be posting. */
+const ERASURE_UNITS_PER_SECOND = 500;
 
 /**
  * All the scheduled work. Erasure and compaction both rewrite the archive's files, so they take turns here, and only
@@ -30,11 +34,16 @@ export async function maintain(deployment: Deployment, options: MaintenanceOptio
   const attempt = (step: Promise<void>): Promise<unknown> => step.catch((error: Error) => failures.push(error));
 
   async function erase(): Promise<void> {
-    const run = { ...deployment, hasPassed: consumerProgress(deployment), isOver: () => hasUsed(ERASURE_SHARE) };
-    for (const erasure of await pendingErasures(deployment)) {
+    const pending = await pendingErasures(deployment);
+    if (pending.length === 0) return;
+    const paced = openStores(platform, jobPolicy({ unitsPerSecond: ERASURE_UNITS_PER_SECOND }));
+    const isOver = (): boolean => hasUsed(ERASURE_SHARE);
+    const run = { platform, stores: paced, hasPassed: consumerProgress(deployment), isOver };
+    for (const erasure of pending) {
       await attempt(runErasure(run, erasure));
-      if (run.isOver()) return;
+      if (isOver()) break;
     }
+    paced.close();
   }
 
   async function compact(): Promise<void> {

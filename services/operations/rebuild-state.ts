@@ -3,18 +3,13 @@ import { combineLatest, type Latest, NOTHING_KNOWN } from '../readings/latest.ts
 import { ALL_TIME, visibleLatest } from '../readings/visibility.ts';
 import type { Stores } from '../tables/stores.ts';
 import { type VehicleRef, vehicleKeyOf } from '../tables/vehicle-key.ts';
-import { type Pace, pacer, readUnitsOf } from './pacer.ts';
 
 export interface RebuildOptions {
-  /** Called with the read units of each page. */
-  readonly pace?: Pace | undefined;
   /** Where an earlier rebuild stopped. */
   readonly resumeAt?: number | undefined;
   /** Asked after each page, with the place to resume at. */
   readonly shouldStop?: (resumeAt: number) => Promise<boolean>;
 }
-
-const READ_UNITS_PER_SECOND = 1000;
 
 /**
  * Makes a vehicle's state agree with its chunks: what was erased or has expired goes, and each signal falls back to
@@ -26,7 +21,7 @@ export async function rebuildState(
   vehicle: VehicleRef,
   options: RebuildOptions = {},
 ): Promise<boolean> {
-  const { pace = pacer(READ_UNITS_PER_SECOND), resumeAt = ALL_TIME.to, shouldStop } = options;
+  const { resumeAt = ALL_TIME.to, shouldStop } = options;
   const { tenantId, vehicleId } = vehicle;
   // Newest first, so that the first page settles most signals. Only the last one can show that none is missing.
   const window = { from: ALL_TIME.from, to: resumeAt, order: 'desc' } as const;
@@ -39,7 +34,6 @@ export async function rebuildState(
       NOTHING_KNOWN,
     );
     await stores.state.change([{ tenantId, vehicleId, apply: (stored) => combineLatest([visible(stored), found]) }]);
-    await pace(readUnitsOf(chunks));
     if (continuesAt !== undefined && (await shouldStop?.(continuesAt))) return false;
   }
   return true;

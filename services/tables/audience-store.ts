@@ -1,5 +1,5 @@
 import type { NoticeRef } from './notice-store.ts';
-import type { Page, Table } from './table.ts';
+import type { Page, PageRequest, Table } from './table.ts';
 
 /** One version of a notice's audience. It is written before its members, so that no member row is ever orphaned. */
 export interface AudienceItem extends NoticeRef {
@@ -28,7 +28,7 @@ export interface AudienceStore {
   /** False if the audience has been declared dead. */
   save(audience: AudienceItem): Promise<boolean>;
   addMembers(members: readonly MemberItem[]): Promise<void>;
-  members(audienceId: string, page: { limit: number; after?: string | undefined }): Promise<Page<MemberItem>>;
+  members(audienceId: string, page: PageRequest): Promise<Page<MemberItem>>;
   /** Those of the audiences that list the vehicle: a key lookup each, whatever their size. */
   listing(vehicleId: string, audienceIds: readonly string[]): Promise<Set<string>>;
   /** Removes a page of members, or the audience itself once none is left. True when it is gone. */
@@ -43,23 +43,11 @@ export function isBeingWritten({ state, touchedAt }: AudienceItem, now: number):
 }
 
 export function audienceStore(audiences: Table<AudienceItem>, rows: Table<MemberItem>): AudienceStore {
-  const members: AudienceStore['members'] = (audienceId, { limit, after }) =>
-    rows.query({
-      KeyConditionExpression: 'audienceId = :audienceId',
-      ExpressionAttributeValues: { ':audienceId': audienceId },
-      ExclusiveStartKey: after ? { audienceId, vehicleId: after } : undefined,
-      ConsistentRead: true,
-      Limit: limit,
-    });
+  const members: AudienceStore['members'] = (audienceId, page) => rows.query(rows.partition(audienceId, page));
 
   return {
     get: (tenantId, audienceId) => audiences.get({ tenantId, audienceId }),
-    list: (tenantId) =>
-      audiences.queryAll({
-        KeyConditionExpression: 'tenantId = :tenantId',
-        ExpressionAttributeValues: { ':tenantId': tenantId },
-        ConsistentRead: true,
-      }),
+    list: (tenantId) => audiences.queryAll(audiences.partition(tenantId)),
     save: (audience) => audiences.put(audience, { ConditionExpression: 'attribute_not_exists(deadSince)' }),
     addMembers: (items) => rows.putAll(items),
     members,

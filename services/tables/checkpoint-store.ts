@@ -36,11 +36,7 @@ export function isAtOrBefore(sequenceNumber: string, position: string | undefine
 export function checkpointStore(table: Table<CheckpointItem>): CheckpointStore {
   return {
     async read(consumer) {
-      const items = await table.queryAll({
-        KeyConditionExpression: 'consumer = :consumer',
-        ExpressionAttributeValues: { ':consumer': consumer },
-        ConsistentRead: true,
-      });
+      const items = await table.queryAll(table.partition(consumer));
       const positions = new Map<string, string>();
       for (const { shardId, sequenceNumber } of items) {
         if (sequenceNumber) positions.set(shardId, BigInt(sequenceNumber).toString());

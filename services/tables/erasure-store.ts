@@ -2,8 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Erasure } from '../readings/visibility.ts';
-import { scanPages } from './scan-pages.ts';
-import type { Page, Table } from './table.ts';
+import { itemsOf, type Page, type PageRequest, type Table } from './table.ts';
 import type { VehicleRef } from './vehicle-key.ts';
 
 /** The steps of the job that removes the data, in order. Reads hide it from the start. */
@@ -37,7 +36,7 @@ export interface ErasureStore {
   list(tenantId: string): Promise<ErasureItem[]>;
   /** Of every tenant, with current progress. For jobs. */
   all(): Promise<ErasureItem[]>;
-  newest(tenantId: string, page: { limit: number; after?: string | undefined }): Promise<Page<ErasureItem>>;
+  newest(tenantId: string, page: PageRequest): Promise<Page<ErasureItem>>;
   saveProgress(erasure: ErasureItem, progress: Partial<ErasureProgress>): Promise<ErasureItem>;
 }
 
@@ -107,21 +106,9 @@ export function erasureStore(table: Table<ErasureItem>): ErasureStore {
 
     list: (tenantId) => since(tenantId, 0),
 
-    async all() {
-      const pages: ErasureItem[][] = [];
-      for await (const items of scanPages(table, { ConsistentRead: true })) pages.push(items);
-      return pages.flat();
-    },
+    all: () => itemsOf(table.scanPages()),
 
-    newest: (tenantId, { limit, after }) =>
-      table.query({
-        KeyConditionExpression: 'tenantId = :tenantId',
-        ExpressionAttributeValues: { ':tenantId': tenantId },
-        ExclusiveStartKey: after ? { tenantId, erasureId: after } : undefined,
-        ScanIndexForward: false,
-        ConsistentRead: true,
-        Limit: limit,
-      }),
+    newest: (tenantId, page) => table.query({ ...table.partition(tenantId, page), ScanIndexForward: false }),
 
     async saveProgress(erasure, progress) {
       const item = { ...erasure, ...progress };

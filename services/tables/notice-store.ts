@@ -52,14 +52,7 @@ export function noticeStore(table: Table<NoticeItem>): NoticeStore {
   return {
     get: async (notice) => unexpired(await table.get(keyOf(notice))),
 
-    async list(tenantId) {
-      const query = {
-        KeyConditionExpression: 'tenantId = :tenantId',
-        ExpressionAttributeValues: { ':tenantId': tenantId },
-        ConsistentRead: true,
-      };
-      return (await table.queryAll(query)).filter(unexpired);
-    },
+    list: async (tenantId) => (await table.queryAll(table.partition(tenantId))).filter(unexpired),
 
     revise: (notice, change) =>
       revise(table, keyOf(notice), (current) => {

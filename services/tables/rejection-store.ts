@@ -51,22 +51,14 @@ export function rejectionStore(table: Table<RejectionItem>): RejectionStore {
 
     async newest(vehicleKey, batches) {
       const { items } = await table.query({
-        KeyConditionExpression: 'vehicleKey = :vehicleKey',
-        ExpressionAttributeValues: { ':vehicleKey': vehicleKey },
+        ...table.partition(vehicleKey, { limit: batches }),
         ScanIndexForward: false,
-        ConsistentRead: true,
-        Limit: batches,
       });
       return items.flatMap((item): Rejection[] => JSON.parse(item.rejections));
     },
 
     async erase(vehicleKey, erasure) {
-      const pages = table.queryPages({
-        KeyConditionExpression: 'vehicleKey = :vehicleKey',
-        ExpressionAttributeValues: { ':vehicleKey': vehicleKey },
-        ConsistentRead: true,
-      });
-      for await (const { items } of pages) {
+      for await (const { items } of table.queryPages(table.partition(vehicleKey))) {
         const touched = items.flatMap((item) => {
           const all: Rejection[] = JSON.parse(item.rejections);
           const kept = all.filter(({ receivedAt }) => !isErased({ time: receivedAt, receivedAt }, [erasure]));

@@ -1,12 +1,13 @@
 import type { Platform } from '../platform/platform.ts';
 import { type ApiKeyStore, apiKeyStore } from './api-key-store.ts';
 import { type AudienceStore, audienceStore } from './audience-store.ts';
+import type { CallPolicy } from './call-policy.ts';
 import { type CheckpointStore, checkpointStore } from './checkpoint-store.ts';
 import type { TableName } from './definitions.ts';
 import { type ErasureStore, erasureStore } from './erasure-store.ts';
 import { type NoticeStore, noticeStore } from './notice-store.ts';
 import { type RejectionStore, rejectionStore } from './rejection-store.ts';
-import { Table, type TableCall } from './table.ts';
+import { Table } from './table.ts';
 import { type TelemetryStore, telemetryStore } from './telemetry-store.ts';
 import { type TenantStore, tenantStore } from './tenant-store.ts';
 import { type VehicleHistoryStore, vehicleHistoryStore } from './vehicle-history-store.ts';
@@ -30,10 +31,10 @@ export interface Stores {
   close(): void;
 }
 
-export function openStores(platform: Platform, observe?: (call: TableCall) => void, patience?: AbortSignal): Stores {
+export function openStores(platform: Platform, policy?: CallPolicy): Stores {
   const tables = new Map<TableName, Table<object>>();
   const table = <Item extends object>(name: TableName): Table<Item> => {
-    if (!tables.has(name)) tables.set(name, new Table(platform, name, observe, patience));
+    if (!tables.has(name)) tables.set(name, new Table(platform, name, policy));
     return tables.get(name) as Table<Item>;
   };
   return {

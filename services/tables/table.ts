@@ -20,6 +20,7 @@ import pMap from 'p-map';
 import { clientConfig } from '../platform/client-config.ts';
 import type { Platform } from '../platform/platform.ts';
 import { isThrottle, UnavailableError, withDeadline } from '../platform/unavailable.ts';
+import type { CallPolicy, TableCall } from './call-policy.ts';
 import { physicalName, TABLES, type TableName } from './definitions.ts';
 
 export type Key = Record<string, string>;
@@ -28,6 +29,7 @@ export type Condition = Pick<
   'ConditionExpression' | 'ExpressionAttributeNames' | 'ExpressionAttributeValues'
 >;
 export type Query = Omit<QueryCommandInput, 'TableName'>;
+export type Scan = Omit<ScanCommandInput, 'TableName'>;
 type WriteRequest = NonNullable<BatchWriteCommandInput['RequestItems']>[string][number];
 
 export interface Page<Item> {
@@ -36,12 +38,10 @@ export interface Page<Item> {
   readonly lastKey: Key | undefined;
 }
 
-export interface TableCall {
-  readonly table: TableName;
-  readonly operation: string;
-  readonly outcome: 'ok' | 'throttled' | 'failed';
-  readonly units: number;
-  readonly ms: number;
+/** `after` is the sort key that the page before ended on. */
+export interface PageRequest {
+  readonly limit?: number | undefined;
+  readonly after?: string | undefined;
 }
 
 const BATCH_WRITE_ITEMS = 25;
@@ -58,18 +58,15 @@ export class Table<Item extends object> {
   readonly name: TableName;
   readonly #client: DynamoDBDocumentClient;
   readonly #input: { TableName: string; ReturnConsumedCapacity: 'TOTAL' };
-  readonly #observe: ((call: TableCall) => void) | undefined;
-  readonly #patience: AbortSignal | undefined;
+  readonly #policy: CallPolicy;
 
-  /** Until `patience` aborts, throttling is waited out. A batch that started over would spend its units on the same items. */
-  constructor(platform: Platform, name: TableName, observe?: (call: TableCall) => void, patience?: AbortSignal) {
+  constructor(platform: Platform, name: TableName, policy: CallPolicy = {}) {
     this.name = name;
     this.#client = DynamoDBDocumentClient.from(new DynamoDBClient(clientConfig(platform.dynamodb)), {
       marshallOptions: { removeUndefinedValues: true },
     });
     this.#input = { TableName: physicalName(platform.deployment, name), ReturnConsumedCapacity: 'TOTAL' };
-    this.#observe = observe;
-    this.#patience = patience;
+    this.#policy = policy;
   }
 
   async get(key: Key): Promise<Item | undefined> {
@@ -102,26 +99,35 @@ export class Table<Item extends object> {
     return { items: (reply?.Items ?? []) as Item[], lastKey: reply?.LastEvaluatedKey };
   }
 
-  async *queryPages(query: Query): AsyncGenerator<Page<Item>> {
-    let lastKey = query.ExclusiveStartKey;
-    do {
-      const page = await this.query({ ...query, ExclusiveStartKey: lastKey });
-      yield page;
-      lastKey = page.lastKey;
-    } while (lastKey);
+  /** The Query for one partition, in the order of its sort key. */
+  partition(value: string, { limit, after }: PageRequest = {}): Query {
+    const { partitionKey, sortKey = '' } = TABLES[this.name];
+    return {
+      KeyConditionExpression: `${partitionKey} = :partition`,
+      ExpressionAttributeValues: { ':partition': value },
+      ExclusiveStartKey: after ? { [partitionKey]: value, [sortKey]: after } : undefined,
+      ConsistentRead: true,
+      Limit: limit,
+    };
   }
 
-  async queryAll(query: Query): Promise<Item[]> {
-    const pages: Item[][] = [];
-    for await (const { items } of this.queryPages(query)) pages.push(items);
-    return pages.flat();
+  queryPages(query: Query): AsyncGenerator<Page<Item>> {
+    return everyPage(query, (next) => this.query(next));
+  }
+
+  queryAll(query: Query): Promise<Item[]> {
+    return itemsOf(this.queryPages(query));
   }
 
   /** One page. For jobs and the operator's short list of tenants, never for a device or a dashboard. */
-  async scan(scan: Omit<ScanCommandInput, 'TableName'>): Promise<Page<Item>> {
-    const command = new ScanCommand({ ...this.#input, ...scan });
+  async scan(scan: Scan): Promise<Page<Item>> {
+    const command = new ScanCommand({ ...this.#input, ConsistentRead: true, ...scan });
     const reply = await this.#call('Scan', (options) => this.#client.send(command, options));
     return { items: (reply?.Items ?? []) as Item[], lastKey: reply?.LastEvaluatedKey };
+  }
+
+  scanPages(scan: Scan = {}): AsyncGenerator<Page<Item>> {
+    return everyPage(scan, (next) => this.scan(next));
   }
 
   /** The items that exist, in no order. Keys must not repeat. */
@@ -165,11 +171,13 @@ export class Table<Item extends object> {
     const starts = Array.from({ length: Math.ceil(work.length / size) }, (_, index) => index * size);
     const finish = async (start: number): Promise<void> => {
       let batch = work.slice(start, start + size);
+      let progressedAt = performance.now();
       for (let round = 0, stalled = 0; ; round++) {
         const undone = await send(batch);
         if (undone.length === 0) return;
         stalled = undone.length < batch.length ? 0 : stalled + 1;
-        if (stalled >= STALLED_ROUNDS && !this.#isPatient) throw this.#unavailable(true);
+        if (stalled === 0) progressedAt = performance.now();
+        if (stalled >= STALLED_ROUNDS) this.#failUnlessPatient(true, progressedAt);
         batch = undone;
         await sleep(Math.random() * Math.min(MAX_BACKOFF_MS, 25 * 2 ** round));
       }
@@ -180,10 +188,12 @@ export class Table<Item extends object> {
   async #call<Reply extends { ConsumedCapacity?: ConsumedCapacity | ConsumedCapacity[] }>(
     operation: string,
     send: (options: { abortSignal: AbortSignal }) => Promise<Reply>,
+    firstTriedAt?: number,
   ): Promise<Reply | undefined> {
+    await this.#policy.turn?.();
     const startedAt = performance.now();
     const report = (outcome: TableCall['outcome'], units = 0): void =>
-      this.#observe?.({ table: this.name, operation, outcome, units, ms: performance.now() - startedAt });
+      this.#policy.observe?.({ table: this.name, operation, outcome, units, ms: performance.now() - startedAt });
     try {
       const reply = await withDeadline(TABLES[this.name].deadlineMs, send);
       report('ok', [reply.ConsumedCapacity].flat()[0]?.CapacityUnits);
@@ -194,19 +204,34 @@ export class Table<Item extends object> {
         return undefined;
       }
       report(isThrottle(error) ? 'throttled' : 'failed');
-      if (!isThrottle(error) || !this.#isPatient) throw this.#unavailable(isThrottle(error), error);
+      this.#failUnlessPatient(isThrottle(error), firstTriedAt ?? startedAt, error);
       await sleep(Math.random() * MAX_BACKOFF_MS);
-      return this.#call(operation, send);
+      return this.#call(operation, send, firstTriedAt ?? startedAt);
     }
   }
 
-  get #isPatient(): boolean {
-    return this.#patience?.aborted === false;
-  }
-
-  #unavailable(throttled: boolean, cause?: unknown): UnavailableError {
-    return throttled
+  #failUnlessPatient(isThrottled: boolean, failingSince: number, cause?: unknown): void {
+    if (this.#policy.keepsTrying?.({ isThrottled, forMs: performance.now() - failingSince })) return;
+    throw isThrottled
       ? new UnavailableError('table-throttled', `The ${this.name} table is over its capacity.`, { cause })
       : new UnavailableError('table-unavailable', `The ${this.name} table did not answer.`, { cause });
   }
+}
+
+async function* everyPage<Input extends Query | Scan, Item>(
+  input: Input,
+  read: (input: Input) => Promise<Page<Item>>,
+): AsyncGenerator<Page<Item>> {
+  let lastKey = input.ExclusiveStartKey;
+  do {
+    const page = await read({ ...input, ExclusiveStartKey: lastKey });
+    yield page;
+    lastKey = page.lastKey;
+  } while (lastKey);
+}
+
+export async function itemsOf<Item>(pages: AsyncIterable<Page<Item>>): Promise<Item[]> {
+  const all: Item[][] = [];
+  for await (const { items } of pages) all.push(items);
+  return all.flat();
 }

@@ -1,6 +1,6 @@
 import { DEFAULT_RETENTION_DAYS, LIMITS } from '../readings/limits.ts';
 import { type Revised, type Revision, revise } from './revision.ts';
-import type { Page, Table } from './table.ts';
+import type { Page, PageRequest, Table } from './table.ts';
 
 export const DEFAULT_TENANT = 'default';
 
@@ -18,7 +18,7 @@ export interface TenantStore {
     tenantId: string,
     change: (current?: TenantItem) => Omit<TenantItem, 'revision'> | undefined,
   ): Promise<Revision<TenantItem>>;
-  list(page: { limit: number; after?: string | undefined }): Promise<Page<TenantItem>>;
+  list(page: PageRequest): Promise<Page<TenantItem>>;
 }
 
 export function newTenant(tenantId: string): Omit<TenantItem, 'revision'> {
@@ -37,7 +37,7 @@ export function tenantStore(table: Table<TenantItem>): TenantStore {
     revise: (tenantId, change) => revise(table, { tenantId }, change),
     // Every item is wanted and only operators and jobs ask, so a paged Scan reads nothing that an index would spare.
     list: ({ limit, after }) =>
-      table.scan({ Limit: limit, ConsistentRead: true, ExclusiveStartKey: after ? { tenantId: after } : undefined }),
+      table.scan({ Limit: limit, ExclusiveStartKey: after ? { tenantId: after } : undefined }),
   };
 }
 

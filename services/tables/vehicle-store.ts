@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SignalValue } from '../readings/reading.ts';
 import { type Revised, type Revision, revise, unchanged } from './revision.ts';
-import type { Page, Table } from './table.ts';
+import type { Page, PageRequest, Table } from './table.ts';
 import type { VehicleRef } from './vehicle-key.ts';
 
 /** What a user says about a vehicle. */
@@ -29,7 +29,7 @@ export interface VehicleStore {
   save(vehicle: VehicleRef, change: (current?: VehicleItem) => VehicleDetails): Promise<Revision<VehicleItem>>;
   /** False if the vehicle has changed since it was read. */
   remove(vehicle: VehicleItem): Promise<boolean>;
-  list(tenantId: string, page: { limit: number; after?: string | undefined }): Promise<Page<VehicleItem>>;
+  list(tenantId: string, page: PageRequest): Promise<Page<VehicleItem>>;
 }
 
 export function detailsOf({ name, vin, groups, attributes, retentionDays }: VehicleItem): VehicleDetails {
@@ -64,13 +64,6 @@ export function vehicleStore(table: Table<VehicleItem>): VehicleStore {
 
     remove: (vehicle) => table.delete(keyOf(vehicle), unchanged(table, vehicle)),
 
-    list: (tenantId, { limit, after }) =>
-      table.query({
-        KeyConditionExpression: 'tenantId = :tenantId',
-        ExpressionAttributeValues: { ':tenantId': tenantId },
-        ExclusiveStartKey: after ? { tenantId, vehicleId: after } : undefined,
-        ConsistentRead: true,
-        Limit: limit,
-      }),
+    list: (tenantId, page) => table.query(table.partition(tenantId, page)),
   };
 }

@@ -1,6 +1,5 @@
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { backfillState } from '../../services/operations/backfill.ts';
-import { unitBudget } from '../../services/operations/table-job.ts';
 import { fleet as cli } from '../support/cli.ts';
 import { everySecond } from '../support/http.ts';
 import { useFleet } from '../support/use-fleet.ts';
@@ -44,14 +43,6 @@ test('goes on from where a failed run stopped, and then forgets that', async () 
   expect(fleet.wire.callsTo('telemetry', 'Scan').length).toBeLessThan(16);
   expect(await states()).toEqual(expected);
   expect(await backfillState(fleet.platform, settings)).toMatchObject({ resumed: false, chunks: 48 });
-});
-
-test('a budget holds a job back until the units that it used are due', async () => {
-  const startedAt = performance.now();
-  const budget = unitBudget(100);
-  budget.observe({ units: 30 });
-  await Promise.all([budget.wait(), budget.wait()]);
-  expect(performance.now() - startedAt).toBeGreaterThanOrEqual(295);
 });
 
 test('leaves out erased readings, and moves no newer value back', async () => {

@@ -11,7 +11,7 @@ import { restore } from '../../services/operations/backup/restore.ts';
 import { keyOf } from '../../services/operations/backup/restoring.ts';
 import { verifyBackup } from '../../services/operations/backup/verify-backup.ts';
 import { decodeReadings } from '../../services/readings/codec.ts';
-import { scanPages } from '../../services/tables/scan-pages.ts';
+import { itemsOf } from '../../services/tables/table.ts';
 import { scratchDir } from '../support/fleet.ts';
 import { collect } from '../support/http.ts';
 
@@ -42,8 +42,7 @@ export function useBackups() {
   return backups;
 }
 
-export const itemsIn = async ({ stores }, table) =>
-  (await collect(scanPages(stores.table(table), { ConsistentRead: true }))).flat();
+export const itemsIn = async ({ stores }, table) => itemsOf(stores.table(table).scanPages());
 
 export async function wipe(fleet, ...tables) {
   for (const table of tables)

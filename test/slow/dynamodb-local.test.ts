@@ -29,7 +29,10 @@ beforeAll(async () => {
   await vi.waitFor(() => client.send(new ListTablesCommand()), { timeout: 60_000, interval: 250 });
   for (const name of TABLE_NAMES)
     await client.send(new CreateTableCommand(createTableInput(physicalName('fleet', name), TABLES[name])));
-  context.stores = openStores({ deployment: 'fleet', dynamodb: { config } }, (call) => context.calls.push(call));
+  context.stores = openStores(
+    { deployment: 'fleet', dynamodb: { config } },
+    { observe: (call) => context.calls.push(call) },
+  );
   return async () => {
     context.stores.close();
     await endProcess(java);

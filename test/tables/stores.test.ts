@@ -12,7 +12,7 @@ const context = { calls: [] };
 beforeAll(async () => {
   const logger = pino({ level: 'silent' });
   const engines = await startEngines({ dataDir: await scratchDir() }, logger);
-  context.stores = openStores(embeddedPlatform(engines, logger), (call) => context.calls.push(call));
+  context.stores = openStores(embeddedPlatform(engines, logger), { observe: (call) => context.calls.push(call) });
   return async () => {
     context.stores.close();
     await engines.stop();

@@ -2,7 +2,7 @@ import { rateOption } from '../backup-options.ts';
 import { deploymentCommand, withPlatform } from '../deployment-options.ts';
 import { examples, jsonOption, timeoutOption } from '../options.ts';
 import { printJson } from '../output.ts';
-import { withProgress } from '../step-progress.ts';
+import { withProgress } from '../progress.ts';
 
 export default deploymentCommand('backfill')
   .description('Rebuild vehicle-state from telemetry. If it is stopped, the same command goes on from there')

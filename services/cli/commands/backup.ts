@@ -4,7 +4,7 @@ import { checkOutside, keyDirOption, rateOption, tableArgument } from '../backup
 import { deploymentCommand, withPlatform } from '../deployment-options.ts';
 import { examples, jsonOption, timeoutOption } from '../options.ts';
 import { printJson, printList, printRows } from '../output.ts';
-import { withProgress } from '../step-progress.ts';
+import { withProgress } from '../progress.ts';
 
 function printBackup({ folder, startedAt, sections }: Backup, keyDir: string | undefined): void {
   printRows([

@@ -7,29 +7,22 @@ import { withScratch } from '../../platform/scratch.ts';
 import { deploymentCommand, withPlatform } from '../deployment-options.ts';
 import { examples, jsonOption, setting, timeoutOption, wholeNumber } from '../options.ts';
 import { printOne } from '../output.ts';
+import { withProgress } from '../progress.ts';
 
 async function exportInto(
   platform: Platform,
   folder: string,
   { readUnits, timeout, scratchFolder }: { readUnits: number; timeout: number; scratchFolder: string },
 ): Promise<Exported> {
-  const { SingleBar } = await import('cli-progress');
   const { folderObjectStore } = await import('../../embedded/folder-object-store.ts');
   const { exportParquet } = await import('../../operations/export/export-parquet.ts');
   const stores = (await import('../../tables/stores.ts')).openStores(platform);
-  const bar = new SingleBar({
-    format: '{value} readings in {duration_formatted}',
-    clearOnComplete: true,
-    linewrap: true,
-  });
-  const convert = (contents: TableContents): Promise<Exported> => {
-    bar.start(Number.MAX_SAFE_INTEGER, 0);
-    return exportParquet(stores, contents, folderObjectStore(folder), (count) => bar.update(count)).finally(() =>
-      bar.stop(),
+  const convert = (contents: TableContents): Promise<Exported> =>
+    withProgress((show) =>
+      exportParquet(stores, contents, folderObjectStore(folder), (count) => show(`${count} readings`)),
     );
-  };
   if (platform.mode === 'embedded')
-    return convert((await import('../../operations/export/scanned-tables.ts')).scannedTables(stores, readUnits));
+    return convert((await import('../../operations/export/scanned-tables.ts')).scannedTables(platform, readUnits));
   console.error('Waiting for DynamoDB to export the tables.');
   const { withPointInTimeExport } = await import('../../operations/export/point-in-time-export.ts');
   return withPointInTimeExport(platform, { timeoutMs: timeout, scratchFolder }, convert);

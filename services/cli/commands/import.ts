@@ -3,13 +3,13 @@ import { FleetError } from '../../client/client.ts';
 import { dryRun, toService } from '../import/destination.ts';
 import { parseEncoding, parseLocale, parseMapping, parseVehicle, parseZone } from '../import/flags.ts';
 import { ImportError } from '../import/import-error.ts';
-import { type Account, importFile } from '../import/import-file.ts';
-import { createProgress } from '../import/progress.ts';
+import { importFile } from '../import/import-file.ts';
 import { printAccount, printOutcome } from '../import/report.ts';
 import type { Mapping } from '../import/settings.ts';
 import { DATE_ORDERS } from '../import/values/date.ts';
 import { examples, jsonOption, setting } from '../options.ts';
 import { printJson } from '../output.ts';
+import { withProgress } from '../progress.ts';
 import { clientFor, remoteCommand } from '../remote.ts';
 
 export default remoteCommand('import', '5m')
@@ -44,19 +44,19 @@ export default remoteCommand('import', '5m')
     const source = file === undefined || file === '-' ? process.stdin : file;
     const isDryRun = options.dryRun === true;
     const destination = isDryRun ? dryRun : toService(await clientFor(options));
-    const progress = createProgress();
-    const onPlan = (account: Account): void => {
-      progress.clear();
-      if (!options.json) printAccount(account);
-    };
-
-    const outcome = await importFile(source, options, destination, { onProgress: progress.show, onPlan })
-      .finally(progress.clear)
-      .catch((error: unknown) => {
-        if (error instanceof ImportError && options.json) printJson({ errors: error.findings });
-        if (!(error instanceof FleetError && error.isTemporary)) throw error;
-        throw new Error(`${error.message} Some rows may have loaded. Run the import again to finish it.`);
-      });
+    const outcome = await withProgress((show) =>
+      importFile(source, options, destination, {
+        onProgress: show,
+        onPlan(account) {
+          show.clear();
+          if (!options.json) printAccount(account);
+        },
+      }),
+    ).catch((error: unknown) => {
+      if (error instanceof ImportError && options.json) printJson({ errors: error.findings });
+      if (!(error instanceof FleetError && error.isTemporary)) throw error;
+      throw new Error(`${error.message} Some rows may have loaded. Run the import again to finish it.`);
+    });
     if (options.json) printJson({ dryRun: isDryRun, ...outcome });
     else printOutcome(outcome, isDryRun);
     if (outcome.loaded === 0) throw new Error('No row could be loaded.');

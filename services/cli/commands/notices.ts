@@ -4,8 +4,8 @@ import { Command } from '@commander-js/extra-typings';
 import type { Audience, NoticeWithReplacement, Replacement } from '../../api/notices/schemas.ts';
 import { commaList, examples, jsonOption } from '../options.ts';
 import { printList, printOne } from '../output.ts';
+import { withProgress } from '../progress.ts';
 import { clientFor, remoteCommand } from '../remote.ts';
-import { withProgress } from '../step-progress.ts';
 
 const subcommand = (name: string, description: string, example: string) =>
   remoteCommand(name)

@@ -7,7 +7,7 @@ import { keyDirOption, rateOption, tableArgument } from '../backup-options.ts';
 import { deploymentCommand, openAws, withPlatform } from '../deployment-options.ts';
 import { examples, jsonOption, setting, timeoutOption } from '../options.ts';
 import { printJson, printRows } from '../output.ts';
-import { withProgress } from '../step-progress.ts';
+import { withProgress } from '../progress.ts';
 
 function isoTime(text: string): number {
   const time = parseIsoTime(text);

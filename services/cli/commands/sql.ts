@@ -12,7 +12,7 @@ import { parseIsoTime } from '../../readings/timestamp.ts';
 import { type DeploymentOptions, deploymentCommand, withPlatform } from '../deployment-options.ts';
 import { examples, jsonOption, setting, timeoutOption } from '../options.ts';
 import { printRows } from '../output.ts';
-import { withProgress } from '../step-progress.ts';
+import { withProgress } from '../progress.ts';
 
 type Options = DeploymentOptions & Selection & { timeout: number; json?: boolean };
 

@@ -32,7 +32,7 @@ export interface Outcome extends Account, Uploaded {
 }
 
 export interface Observer {
-  onProgress?(pass: 'Checking' | 'Loading' | 'Comparing', bytesRead: number, bytes: number): void;
+  onProgress?(pass: 'Checking' | 'Loading' | 'Comparing', share: number): void;
   /** Called once the columns are settled, before anything is sent. */
   onPlan?(account: Account): void;
 }
@@ -47,7 +47,7 @@ export async function importFile(
   const input = await openInput(source, settings.encoding);
   try {
     const table = await openTable(input, settings);
-    const survey = await surveyTable(table, settings, (read) => onProgress?.('Checking', read, input.bytes));
+    const survey = await surveyTable(table, settings, (read) => onProgress?.('Checking', read / input.bytes));
     const plan = planImport(survey, table, settings);
     const account = { format: table.format, counted: table.counted, rows: survey.rows, columns: plan.columns };
     onPlan?.(account);
@@ -56,7 +56,7 @@ export async function importFile(
     const finder = createOverwriteFinder(survey.rows);
     let [loaded, first, last] = [0, Infinity, -Infinity];
     const rows = readRows(
-      table.rows((read) => onProgress?.('Loading', read, input.bytes)),
+      table.rows((read) => onProgress?.('Loading', read / input.bytes)),
       plan,
       refusals,
       finder.note,
@@ -75,7 +75,7 @@ export async function importFile(
     });
     const overwrites = await finder.confirm(() =>
       readRows(
-        table.rows((read) => onProgress?.('Comparing', read, input.bytes)),
+        table.rows((read) => onProgress?.('Comparing', read / input.bytes)),
         plan,
       ),
     );

@@ -1,5 +1,6 @@
 import { awsPlatform } from '../../platform/aws-platform.ts';
 import { createLogger } from '../../platform/platform.ts';
+import { consumerPolicy } from '../../tables/call-policy.ts';
 import { openStores } from '../../tables/stores.ts';
 import type { Deployment } from '../consumer.ts';
 
@@ -9,5 +10,5 @@ export function lambdaDeployment(): Deployment {
   if (!deployment || !bucket) throw new Error('The function needs FLEET_DEPLOYMENT and FLEET_BUCKET.');
   const platform = awsPlatform({ deployment, bucket }, createLogger(level));
   // Nobody is waiting for an answer, so only the function's own timeout ends the wait for a throttled table.
-  return { platform, stores: openStores(platform, undefined, new AbortController().signal) };
+  return { platform, stores: openStores(platform, consumerPolicy()) };
 }

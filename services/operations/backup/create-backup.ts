@@ -5,9 +5,9 @@ import { dirname, join, resolve } from 'node:path';
 import type { Platform } from '../../platform/platform.ts';
 import { withScratch } from '../../platform/scratch.ts';
 import { FORMAT_VERSION } from '../../readings/format-version.ts';
+import { type JobLimits, jobPolicy } from '../../tables/call-policy.ts';
 import { TABLE_NAMES, type TableName } from '../../tables/definitions.ts';
 import { openStores } from '../../tables/stores.ts';
-import { unitBudget } from '../table-job.ts';
 import { keyToWrite } from './backup-keys.ts';
 import { isBackedUp, recordBackup } from './backup-record.ts';
 import { type Backup, MANIFEST_FILE, type Section, type SectionName } from './manifest.ts';
@@ -18,13 +18,11 @@ import { readSection } from './read-section.ts';
 export type Target = TableName | 'all';
 export type OnProgress = (step: string, share: number) => void;
 
-export interface BackupSettings {
+export interface BackupSettings extends JobLimits {
   readonly out: string;
   readonly keyDir: string;
   /** For packing the log, and for each call that has to be tried again. */
   readonly timeoutMs: number;
-  /** Read and write units together. */
-  readonly unitsPerSecond?: number | undefined;
   readonly onProgress?: OnProgress | undefined;
 }
 
@@ -52,13 +50,12 @@ export async function createBackup(platform: Platform, target: Target, settings:
   const id = randomUUID();
   const sections: Section[] = [];
   const manifest = { formatVersion: FORMAT_VERSION, id, startedAt: new Date(startedAt).toISOString(), sections };
-  const budget = unitBudget(settings.unitsPerSecond);
-  const deployment = { platform, stores: openStores(platform, budget.observe) };
+  const deployment = { platform, stores: openStores(platform, jobPolicy(settings)) };
 
   async function writeSection(folder: string, name: SectionName): Promise<void> {
     const key = await keyToWrite(platform, name, keyDir);
     const writer = partWriter({ id, folder }, name, key);
-    const reader = { timeoutMs, budget, onItems: writer.add, onProgress: (share: number) => onProgress?.(name, share) };
+    const reader = { onItems: writer.add, onProgress: (share: number) => onProgress?.(name, share) };
     const readings = await readSection(deployment, name, reader);
     const parts = await writer.finish();
     const items = parts.reduce((sum, part) => sum + part.items, 0);

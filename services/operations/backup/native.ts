@@ -4,10 +4,11 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type DynamoDB, type RestoreTableFromBackupInput, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
 import type { Platform } from '../../platform/platform.ts';
+import { jobPolicy } from '../../tables/call-policy.ts';
 import { physicalName, type TableName } from '../../tables/definitions.ts';
 import { openStores } from '../../tables/stores.ts';
 import { Table } from '../../tables/table.ts';
-import { scanTable } from '../table-job.ts';
+import { scanTable } from '../scan-table.ts';
 import { awsClients } from '../tables/aws-clients.ts';
 import { kmsKeyOf } from './backup-keys.ts';
 import { recordBackup } from './backup-record.ts';
@@ -74,12 +75,12 @@ export async function listNativeBackups(platform: Platform, tables: readonly Tab
 }
 
 /** The table `PREFIX-NAME`, such as one that AWS Backup has restored. */
-export function tableSource(platform: Platform, prefix: string, name: TableName, timeoutMs: number): RestoreSource {
+export function tableSource(platform: Platform, prefix: string, name: TableName, timeoutMs?: number): RestoreSource {
   return {
     name,
     async read(onItems, onPageDone) {
-      const table = new Table({ ...platform, deployment: prefix }, name);
-      await scanTable(table, { timeoutMs, onItems, onPageDone }).finally(() => table.close());
+      const table = new Table({ ...platform, deployment: prefix }, name, jobPolicy({ timeoutMs }));
+      await scanTable(table, { onItems, onPageDone }).finally(() => table.close());
     },
   };
 }

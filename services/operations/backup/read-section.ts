@@ -9,13 +9,11 @@ import type { Stores } from '../../tables/stores.ts';
 import { type ChunkItem, toChunkItem } from '../../tables/telemetry-store.ts';
 import { vehicleKeyOf } from '../../tables/vehicle-key.ts';
 import { latestOf, type StateItem } from '../../tables/vehicle-state-store.ts';
-import { patiently, scanTable, type UnitBudget } from '../table-job.ts';
+import { scanTable } from '../scan-table.ts';
 import { erasuresOf, withoutErased } from './erased.ts';
 import type { SectionName } from './manifest.ts';
 
 export interface SectionReader {
-  readonly timeoutMs: number;
-  readonly budget: UnitBudget;
   onItems(items: readonly object[]): Promise<void>;
   onProgress(share: number): void;
 }
@@ -37,22 +35,22 @@ export async function readSection(
   return undefined;
 }
 
-async function readTelemetry(stores: Stores, { onItems, onProgress, ...scan }: SectionReader): Promise<number> {
+async function readTelemetry(stores: Stores, { onItems, onProgress }: SectionReader): Promise<number> {
   let readings = 0;
   async function take(items: readonly ChunkItem[]): Promise<void> {
     const kept: ChunkItem[] = [];
-    for (const item of items) kept.push(...(await patiently(scan.timeoutMs, () => withoutErased(stores, item))));
+    for (const item of items) kept.push(...(await withoutErased(stores, item)));
     readings += kept.reduce((sum, { count }) => sum + count, 0);
     await onItems(kept);
   }
 
-  const before = await patiently(scan.timeoutMs, stores.erasures.all);
-  await scanTable(stores.table<ChunkItem>('telemetry'), { ...scan, onItems: take, onPageDone: onProgress });
+  const before = await stores.erasures.all();
+  await scanTable(stores.table<ChunkItem>('telemetry'), { onItems: take, onPageDone: onProgress });
 
   // The erasure job replaces a partly erased chunk with one under another key, and the Scan can pass the new key
   // before it is written and reach the old one after it is gone. So ranges that the job was at are read once more.
   const stageBefore = new Map(before.map(({ erasureId, stage }) => [erasureId, stage]));
-  for (const erasure of await patiently(scan.timeoutMs, stores.erasures.all)) {
+  for (const erasure of await stores.erasures.all()) {
     if (!mayHaveRewritten(stageBefore.get(erasure.erasureId), erasure.stage)) continue;
     const vehicleKey = vehicleKeyOf(erasure);
     const window = { from: erasure.from - MAX_CHUNK_SPAN_MS, to: erasure.to, order: 'asc' } as const;
@@ -63,16 +61,16 @@ async function readTelemetry(stores: Stores, { onItems, onProgress, ...scan }: S
 }
 
 /** A state that still shows an erased reading is left out. Restoring telemetry makes it again. */
-function readState(stores: Stores, { onItems, onProgress, ...scan }: SectionReader): Promise<void> {
+function readState(stores: Stores, { onItems, onProgress }: SectionReader): Promise<void> {
   async function take(items: readonly StateItem[]): Promise<void> {
     const kept: StateItem[] = [];
     for (const item of items) {
-      const erasures = await patiently(scan.timeoutMs, () => erasuresOf(stores, item));
+      const erasures = await erasuresOf(stores, item);
       if (!latestOf(item).readings.some((reading) => isErased(reading, erasures))) kept.push(item);
     }
     await onItems(kept);
   }
-  return scanTable(stores.table<StateItem>('vehicle-state'), { ...scan, onItems: take, onPageDone: onProgress });
+  return scanTable(stores.table<StateItem>('vehicle-state'), { onItems: take, onPageDone: onProgress });
 }
 
 function mayHaveRewritten(before: ErasureItem['stage'] | undefined, after: ErasureItem['stage']): boolean {

@@ -1,6 +1,6 @@
 import type { Platform } from '../../platform/platform.ts';
+import { type JobLimits, jobPolicy } from '../../tables/call-policy.ts';
 import { openStores } from '../../tables/stores.ts';
-import { patiently, unitBudget } from '../table-job.ts';
 import type { OnProgress } from './create-backup.ts';
 import type { SectionName } from './manifest.ts';
 import { restoreArchive } from './restore-archive.ts';
@@ -13,13 +13,9 @@ export interface RestoreSource {
   read(onItems: (items: readonly object[]) => Promise<void>, onProgress: (share: number) => void): Promise<void>;
 }
 
-export interface RestoreSettings {
+export interface RestoreSettings extends JobLimits {
   readonly overwrite?: boolean | undefined;
   readonly renew?: boolean | undefined;
-  /** Read and write units together, over the live tables. */
-  readonly unitsPerSecond?: number | undefined;
-  /** For each call that has to be tried again. */
-  readonly timeoutMs: number;
   readonly onProgress?: OnProgress | undefined;
 }
 
@@ -53,10 +49,9 @@ function rankOf({ name }: RestoreSource): number {
 export async function restore(
   platform: Platform,
   sources: readonly RestoreSource[],
-  { overwrite = false, renew = false, unitsPerSecond, timeoutMs, onProgress }: RestoreSettings,
+  { overwrite = false, renew = false, onProgress, ...limits }: RestoreSettings,
 ): Promise<RestoreReport[]> {
-  const budget = unitBudget(unitsPerSecond);
-  const stores = openStores(platform, budget.observe);
+  const stores = openStores(platform, jobPolicy(limits));
 
   async function restoreSource({ name, read }: RestoreSource): Promise<RestoreReport> {
     const report: RestoreReport = { table: name, items: {} };
@@ -64,8 +59,7 @@ export async function restore(
     async function onItems(items: readonly object[]): Promise<void> {
       for (let start = 0; start < items.length; start += BATCH_ITEMS) {
         const batch = items.slice(start, start + BATCH_ITEMS) as never[];
-        await budget.wait();
-        addTo(report, await patiently(timeoutMs, () => restoreBatch(batch, { stores, overwrite, renew })));
+        addTo(report, await restoreBatch(batch, { stores, overwrite, renew }));
       }
     }
     await read(onItems, (share) => onProgress?.(name, share));
