@@ -10,6 +10,7 @@ import { type DashboardOptions, dashboardRoutes } from './dashboard/routes.ts';
 import { erasureRoutes } from './erasures/routes.ts';
 import { fleetRoutes } from './fleet/routes.ts';
 import { healthRoutes } from './health/routes.ts';
+import { inStep } from './in-step.ts';
 import { ingestRoutes } from './ingest/routes.ts';
 import { keyRoutes } from './keys/routes.ts';
 import { feedRoutes } from './notices/feed-routes.ts';
@@ -98,7 +99,11 @@ export async function buildApp({ context, ingest, query, corsOrigins, dashboard 
   await app.register(async (api) => {
     requireKeys(api, context.authenticate, context.directory);
     await api.register(healthRoutes, { ...context, follower: query?.follower });
-    if (ingest) await api.register(ingestRoutes, ingest).register(trackerRoutes, ingest);
+    if (ingest) {
+      await api.register(async (posts) => {
+        await posts.addHook('onRequest', inStep).register(ingestRoutes, ingest).register(trackerRoutes, ingest);
+      });
+    }
     if (!query) return;
     await api.register(async (compressed) => {
       await compressed.register(compress, {

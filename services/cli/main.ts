@@ -1,7 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command } from '@commander-js/extra-typings';
+import { tuneHeap } from '../platform/heap.ts';
 
+tuneHeap();
 // The SDK is pinned to releases that run on Node 20, so its warning about later ones does not apply.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 // `fleet query … | head` closes the pipe early, which is not a failure.

@@ -1,7 +1,8 @@
 import pMap from 'p-map';
-import { toChunks } from '../readings/chunk.ts';
+import { type Chunk, toChunks } from '../readings/chunk.ts';
 import { combineLatest, type Latest } from '../readings/latest.ts';
-import { isErased, visibleLatest } from '../readings/visibility.ts';
+import type { Reading } from '../readings/reading.ts';
+import { type Erasure, isErased, visibleLatest } from '../readings/visibility.ts';
 import { contentOf, entriesOf, type LogEntry, rejectionsOf } from '../streams/log-record.ts';
 import type { StreamRecord } from '../streams/stream.ts';
 import type { Rejection } from '../tables/rejection-store.ts';
@@ -35,7 +36,8 @@ export const packer: Consumer = {
   },
 };
 
-async function pack({ stores, decoding }: Batch, vehicles: readonly [string, Delivered[]][]): Promise<void> {
+async function pack(batch: Batch, vehicles: readonly [string, Delivered[]][]): Promise<void> {
+  const { stores } = batch;
   const chunks: ChunkItem[] = [];
   const changes: StateChange[] = [];
   const rejected = new Map<string, Rejection[]>();
@@ -43,22 +45,38 @@ async function pack({ stores, decoding }: Batch, vehicles: readonly [string, Del
   for (const [vehicleKey, entries] of vehicles) {
     const vehicle = parseVehicleKey(vehicleKey);
     const erasures = (await stores.erasures.inForce(vehicle.tenantId)).get(vehicle.vehicleId) ?? [];
-    const now = Date.now();
-    const visible = (view: Latest): Latest => visibleLatest(view, erasures, now);
-
-    const posts = entries.flatMap(([entry, record]) => decoding(record, () => visible(contentOf(entry))) ?? []);
-    const readings = posts.flatMap((post) => post.readings);
-    for (const chunk of toChunks(readings, { deflate: true })) chunks.push(toChunkItem(vehicleKey, chunk));
-    const latest = combineLatest(posts);
-    if (readings.length > 0) changes.push({ ...vehicle, apply: (stored) => combineLatest([visible(stored), latest]) });
-
-    const rejections = entries
-      .flatMap(([entry, record]) => decoding(record, () => rejectionsOf(entry)) ?? [])
-      .filter(({ receivedAt }) => !isErased({ time: receivedAt, receivedAt }, erasures));
+    const { packed, latest, rejections } = packVehicle(batch, entries, erasures);
+    for (const chunk of packed) chunks.push(toChunkItem(vehicleKey, chunk));
+    const apply = (stored: Latest): Latest => combineLatest([visibleLatest(stored, erasures, Date.now()), latest]);
+    if (packed.length > 0) changes.push({ ...vehicle, apply });
     if (rejections.length > 0) rejected.set(vehicleKey, rejections);
   }
 
   await stores.telemetry.add(chunks);
   await stores.state.change(changes);
   await stores.rejections.add(rejected);
+}
+
+/** Apart from `pack`, whose closures would keep every decoded reading alive until the writes are done. */
+function packVehicle(
+  { decoding }: Batch,
+  entries: readonly Delivered[],
+  erasures: readonly Erasure[],
+): { packed: Chunk[]; latest: Latest; rejections: Rejection[] } {
+  const now = Date.now();
+  const posts: Latest[] = [];
+  const readings: Reading[] = [];
+  const rejections: Rejection[] = [];
+  for (const [entry, record] of entries) {
+    decoding(record, () => {
+      const post = visibleLatest(contentOf(entry), erasures, now);
+      posts.push(post);
+      for (const reading of post.readings) readings.push(reading);
+      for (const rejection of rejectionsOf(entry)) {
+        const { receivedAt } = rejection;
+        if (!isErased({ time: receivedAt, receivedAt }, erasures)) rejections.push(rejection);
+      }
+    });
+  }
+  return { packed: toChunks(readings, { deflate: true }), latest: combineLatest(posts), rejections };
 }

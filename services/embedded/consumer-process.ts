@@ -1,4 +1,5 @@
 // The child process for the consumers, so that packing a large batch never holds up a request.
+import { constants, getPriority, setPriority } from 'node:os';
 import { maintain } from '../operations/maintenance.ts';
 import { createLogger } from '../platform/platform.ts';
 import { repeat } from '../platform/repeat.ts';
@@ -12,9 +13,13 @@ import type { LocalSettings, Report } from './local-services.ts';
 
 const MAINTENANCE_PAUSE_MS = 15_000;
 const MAINTENANCE_BUDGET_MS = 60_000;
+/** The engine has one thread, so more calls at once would gain nothing, and requests would queue behind them. */
+const CONNECTIONS_PER_TABLE = 4;
+
+setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
 runAsChild<EngineAddress & LocalSettings>(async (settings) => {
-  const platform = embeddedPlatform(settings, createLogger(settings.logLevel));
+  const platform = embeddedPlatform(settings, createLogger(settings.logLevel), CONNECTIONS_PER_TABLE);
   const consumers = runConsumers(platform, settings);
   process.on('message', consumers.hurry);
   let isMaintenanceFailing = false;

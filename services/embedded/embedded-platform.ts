@@ -20,12 +20,16 @@ export function socketEndpoint(socketPath: string): Endpoint {
   };
 }
 
-export function embeddedPlatform({ dataDir, socketDir }: EngineAddress, logger: Logger): Platform {
+export function embeddedPlatform(
+  { dataDir, socketDir }: EngineAddress,
+  logger: Logger,
+  connections?: number,
+): Platform {
   const sockets = socketsIn(socketDir);
   return {
     mode: 'embedded',
     deployment: DEFAULT_DEPLOYMENT,
-    dynamodb: socketEndpoint(sockets.dynamodb),
+    dynamodb: { ...socketEndpoint(sockets.dynamodb), connections },
     kinesis: socketEndpoint(sockets.kinesis),
     objects: folderObjectStore(join(dataDir, 'objects')),
     pollMs: 250,

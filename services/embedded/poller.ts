@@ -12,7 +12,7 @@ export interface PollerStatus {
 }
 
 export interface Poller {
-  /** Stops waiting for batches to fill, for the records that have arrived so far. */
+  /** Stops waiting for batches to fill, for the records that have arrived so far or are on their way. */
   hurry(): void;
   status(): PollerStatus;
   /** Finishes the batch in hand. Whatever else was read stays in the stream for the next start. */
@@ -23,6 +23,9 @@ export interface Poller {
 const MAX_BATCH_RECORDS = 10_000;
 const MAX_BATCH_BYTES = 6 * 1024 * 1024;
 const ENVELOPE_BYTES = 500;
+
+/** A change reaches its stream a moment after the write that a flush has waited for. */
+const RELAY_MS = 100;
 
 /** How many of the records fit one batch. */
 function batchLength(records: readonly StreamRecord[]): number {
@@ -80,7 +83,8 @@ export function startPoller(consumer: Consumer, deployment: Deployment, windowMs
         // The distance counts both ways, so that a clock that was set back cannot hold a batch up.
         await consumeWhile(
           ({ arrivedAt }) =>
-            Math.abs(completeUntil - arrivedAt) >= windowMs || (arrivedAt <= hurriedAt && completeUntil >= hurriedAt),
+            Math.abs(completeUntil - arrivedAt) >= windowMs ||
+            (arrivedAt <= hurriedAt + RELAY_MS && completeUntil >= hurriedAt),
         );
         if (waiting.length === 0) doneUntil.set(shardId, completeUntil);
       }

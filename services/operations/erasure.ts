@@ -70,7 +70,7 @@ export async function runErasure(run: ErasureRun, pending: ErasureItem): Promise
 async function eraseChunks({ stores, erasure, shouldStop }: Job): Promise<boolean> {
   const vehicleKey = vehicleKeyOf(erasure);
   const window = { from: Number(erasure.resumeFrom ?? erasure.from), to: erasure.to, order: 'asc' } as const;
-  const pages = stores.telemetry.pages(vehicleKey, window, { consistent: true, pageSize: CHUNKS_PER_PAGE });
+  const pages = stores.telemetry.pages(vehicleKey, window, { consistent: true, pageSize: () => CHUNKS_PER_PAGE });
   let { readingsRemoved } = erasure;
   for await (const { chunks, continuesAt } of pages) {
     const touched = chunks.flatMap((chunk) => {

@@ -5,8 +5,9 @@ import type { Endpoint } from './platform.ts';
 export function clientConfig({
   config,
   connect,
+  connections = 50,
 }: Endpoint): Endpoint['config'] & { requestHandler: UndiciHttpHandler } {
   // The Kinesis client would otherwise open a new HTTP/2 connection for every request.
-  const dispatcher = { connections: 50, allowH2: false, ...(connect && { connect }) };
+  const dispatcher = { connections, allowH2: false, ...(connect && { connect }) };
   return { ...config, requestHandler: new UndiciHttpHandler({ dispatcher }) };
 }

@@ -13,6 +13,8 @@ export interface Endpoint {
     readonly useDualstackEndpoint?: boolean;
   };
   readonly connect?: Agent.Options['connect'];
+  /** For each table or stream. */
+  readonly connections?: number | undefined;
 }
 
 /** Everything that differs between AWS and embedded mode. The code above it is the same for both. */

@@ -86,18 +86,24 @@ function toColumns(readings: readonly Reading[]): { columns: Column[]; texts: st
       const value = values[index] as SignalValue;
       const nameId = nameIds[index] as number;
       const type = typeof value === 'number' ? NUMBER : typeof value === 'boolean' ? BOOLEAN : TEXT;
-      let column = byNameAndType[nameId * 3 + type];
-      if (!column) {
-        column = { nameId, type, rows: [], numbers: [] };
-        byNameAndType[nameId * 3 + type] = column;
-        columns.push(column);
+      const number = typeof value === 'string' ? idOf(value) : Number(value);
+      const column = byNameAndType[nameId * 3 + type];
+      if (column) {
+        column.rows.push(row);
+        column.numbers.push(number);
+      } else {
+        // Most posts hold one reading, and pushing to an empty array would reserve room for 17.
+        const first = { nameId, type, rows: [row], numbers: [number] };
+        byNameAndType[nameId * 3 + type] = first;
+        columns.push(first);
       }
-      column.rows.push(row);
-      column.numbers.push(typeof value === 'string' ? idOf(value) : Number(value));
     }
   });
   return { columns, texts: [...textIds.keys()] };
 }
+
+/** Chunks of one shape share their names, which lets whatever comes next compare shapes by identity. */
+let lastDenseNames: readonly string[] = [];
 
 export function decodeReadings(bytes: Uint8Array): Reading[] {
   const reader = openBody(bytes);
@@ -114,7 +120,7 @@ export function decodeReadings(bytes: Uint8Array): Reading[] {
   const receiptOrders = readNumbers(reader, count);
   const retentions = readNumbers(reader, count);
 
-  const names: string[] = [];
+  const denseNames: string[] = [];
   const columns: SignalValue[][] = [];
   const sparseByRow: [string, SignalValue][][] = [];
   for (let left = reader.varint(); left > 0; left--) {
@@ -123,7 +129,7 @@ export function decodeReadings(bytes: Uint8Array): Reading[] {
     const rows = header & SPARSE ? readNumbers(reader, readCount(reader, count)) : undefined;
     const values = typed(readNumbers(reader, rows?.length ?? count), header & 3, textOf);
     if (!rows) {
-      names.push(name);
+      denseNames.push(name);
       columns.push(values);
       continue;
     }
@@ -135,9 +141,13 @@ export function decodeReadings(bytes: Uint8Array): Reading[] {
   }
   if (reader.remaining > 0) throw new RangeError('The chunk has bytes after its last column.');
 
+  if (!sameNames(denseNames, lastDenseNames)) lastDenseNames = denseNames;
+  const names = lastDenseNames;
   let lastNames = names;
+  // V8 would convert an array of numbers in each row that it then meets a boolean or a text in.
+  const blank: SignalValue[] = names.slice();
   return times.map((time, row) => {
-    const values = new Array<SignalValue>(columns.length);
+    const values = blank.slice();
     for (let index = 0; index < columns.length; index++) values[index] = columns[index]?.[row] as SignalValue;
     const sparse = sparseByRow[row];
     if (sparse) {

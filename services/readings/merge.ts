@@ -11,7 +11,11 @@ export function pickWinners(
   rank: (a: Reading, b: Reading) => number,
 ): Map<string, Winner> {
   const winners = new Map<string, Winner>();
+  let contender: Reading | undefined;
   for (const reading of readings) {
+    // Ranking below another that has all the same signals, it can win none of them.
+    if (contender?.names === reading.names && rank(reading, contender) < 0) continue;
+    contender = reading;
     let rival: Reading | undefined;
     let lead = 0;
     reading.names.forEach((name, index) => {
@@ -20,12 +24,25 @@ export function pickWinners(
         rival = holder;
         lead = rank(reading, holder);
       }
-      if (!holder || lead > 0 || (lead === 0 && tieBreaker(reading, name) > tieBreaker(holder, name))) {
+      if (
+        !holder ||
+        lead > 0 ||
+        (lead === 0 && !isRepeat(reading, holder) && tieBreaker(reading, name) > tieBreaker(holder, name))
+      ) {
         winners.set(name, { reading, value: reading.values[index] as SignalValue });
       }
     });
   }
   return winners;
+}
+
+/** Nearly every tie is one reading seen twice, in the log and in a table. */
+function isRepeat(a: Reading, b: Reading): boolean {
+  return (
+    a.names === b.names &&
+    a.retentionDays === b.retentionDays &&
+    a.values.every((value, index) => Object.is(value, b.values[index]))
+  );
 }
 
 /** Two ingest nodes can stamp the same receipt. Any fixed rule will do, if it keeps a position whole. */

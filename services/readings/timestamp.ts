@@ -1,21 +1,41 @@
 import { DAY_MS } from './reading.ts';
 
-const ISO_WITH_ZONE = /^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)$/i;
+const ISO_WITH_ZONE =
+  /^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)$/i;
 
-/** ISO 8601 with a zone, as Unix milliseconds; NaN for anything else. Digits past the millisecond are cut. */
+const twoDigits = (text: string, at: number): number => 10 * text.charCodeAt(at) + text.charCodeAt(at + 1) - 11 * 48;
+const isDigit = (text: string, at: number): boolean => text.charCodeAt(at) >= 48 && text.charCodeAt(at) <= 57;
+
+let parsedDate = '1970-01-01';
+let parsedMidnight = 0;
+
+function midnightOf(text: string): number {
+  if (text.startsWith(parsedDate)) return parsedMidnight;
+  parsedDate = text.slice(0, 10);
+  const midnight = new Date(parsedDate);
+  // Date turns 30 February into 2 March.
+  parsedMidnight = midnight.getUTCDate() === twoDigits(text, 8) ? midnight.getTime() : Number.NaN;
+  return parsedMidnight;
+}
+
+/**
+ * ISO 8601 with a zone, as Unix milliseconds; NaN for anything else. Digits past the millisecond are cut.
+ * `Date.parse` is lenient with all but one spelling, and costs half as much as parsing the whole reading.
+ */
 export function parseIsoTime(text: string): number {
   if (!ISO_WITH_ZONE.test(text)) return Number.NaN;
-  // Date.parse turns 30 February into 2 March.
-  const day = Number(text.slice(8, 10));
-  if (day > 28 && new Date(text.slice(0, 10)).getUTCDate() !== day) return Number.NaN;
-  if (text[10] === 'T' && text.endsWith('Z')) return Date.parse(text);
-  // Any other spelling would go to a lenient parser, which takes the year 0001 for 2001.
-  return Date.parse(
-    text
-      .toUpperCase()
-      .replace(' ', 'T')
-      .replace(/([+-]\d\d):?(\d\d)?$/, (_, hours, minutes = '00') => `${hours}:${minutes}`),
-  );
+  let time = midnightOf(text) + 60_000 * (60 * twoDigits(text, 11) + twoDigits(text, 14));
+  let at = 16;
+  if (text[at] === ':') {
+    time += 1000 * twoDigits(text, 17);
+    at = 19;
+  }
+  if (text[at] === '.') {
+    for (let weight = 100; isDigit(text, ++at); weight = Math.floor(weight / 10)) time += weight * Number(text[at]);
+  }
+  if (at === text.length - 1) return time;
+  const offsetMinutes = 60 * twoDigits(text, at + 1) + (text.length > at + 3 ? twoDigits(text, text.length - 2) : 0);
+  return time + 60_000 * (text[at] === '-' ? offsetMinutes : -offsetMinutes);
 }
 
 /** In a URL, an offset's "+" that was not escaped arrives as a space. */

@@ -31,6 +31,7 @@ const FULL_RECORD_BYTES = 128 * 1024;
 const FULL_CALL_BYTES = 2 * 1024 * 1024;
 const FULL_CALL_RECORDS = 500;
 const MAX_WAITING_BYTES = 64 * 1024 * 1024;
+const MIN_GATHER_MS = 5;
 const GIVE_UP_MS = 8000;
 const SHARD_LIST_MS = 30_000;
 
@@ -48,7 +49,8 @@ export function startLogWriter(log: Stream, options: LogWriterOptions): LogWrite
   let uncommittedBytes = 0;
   let inFlightBytes = 0;
   let lastCommitAt = Number.NEGATIVE_INFINITY;
-  let isScheduled = false;
+  let oldestAppendAt = 0;
+  let scheduled: Disposable | undefined;
 
   function recordFor(hashKey: string): OpenRecord {
     const current = filling.get(hashKey);
@@ -64,7 +66,7 @@ export function startLogWriter(log: Stream, options: LogWriterOptions): LogWrite
   }
 
   function commit(): void {
-    if (uncommitted.length === 0) return;
+    scheduled?.[Symbol.dispose]();
     const records = uncommitted;
     const bytes = uncommittedBytes;
     filling.clear();
@@ -102,26 +104,24 @@ export function startLogWriter(log: Stream, options: LogWriterOptions): LogWrite
     });
   }
 
-  function commitWhenDue(): void {
-    const run = (): void => {
-      isScheduled = false;
-      commit();
-    };
-    isScheduled = true;
+  function commitWhenDue(now: number): void {
+    oldestAppendAt = now;
     // On a quiet node the interval has already passed, so a lone device waits for nobody.
-    const waitMs = lastCommitAt + options.commitIntervalMs - performance.now();
-    if (waitMs > 0) setTimeout(run, waitMs);
-    else setImmediate(run);
+    const waitMs = lastCommitAt + options.commitIntervalMs - now;
+    scheduled = waitMs > 0 ? setTimeout(commit, waitMs) : setImmediate(commit);
   }
 
   return {
     append(entry) {
+      const now = performance.now();
+      if (uncommitted.length === 0) commitWhenDue(now);
       const record = recordFor(hashKeys[crc32(entry.vehicleKey) % hashKeys.length] as string);
       const lengthBefore = record.writer.length;
       appendEntry(record.writer, entry);
       uncommittedBytes += record.writer.length - lengthBefore;
-      if (uncommittedBytes >= FULL_CALL_BYTES || uncommitted.length >= FULL_CALL_RECORDS) commit();
-      else if (!isScheduled) commitWhenDue();
+      // A busy event loop reads every waiting request before it runs a timer, and would then sit idle while Kinesis works.
+      const isOverdue = now - oldestAppendAt >= Math.max(options.commitIntervalMs, MIN_GATHER_MS);
+      if (isOverdue || uncommittedBytes >= FULL_CALL_BYTES || uncommitted.length >= FULL_CALL_RECORDS) commit();
       return record.stored;
     },
 

@@ -111,8 +111,8 @@ export class Table<Item extends object> {
     };
   }
 
-  queryPages(query: Query): AsyncGenerator<Page<Item>> {
-    return everyPage(query, (next) => this.query(next));
+  queryPages(query: Query, pageSize = () => query.Limit): AsyncGenerator<Page<Item>> {
+    return everyPage(query, (next) => this.query({ ...next, Limit: pageSize() }));
   }
 
   queryAll(query: Query): Promise<Item[]> {

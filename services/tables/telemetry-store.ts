@@ -26,11 +26,11 @@ export interface StoredChunkPage {
 export interface TelemetryStore {
   add(items: readonly ChunkItem[]): Promise<void>;
   remove(keys: readonly Key[]): Promise<void>;
-  /** Every chunk that may hold a reading of the window, expired ones included. */
+  /** Every chunk that may hold a reading of the window, expired ones included. `pageSize` is asked for each page. */
   pages(
     vehicleKey: string,
     window: Window,
-    options: { consistent: boolean; pageSize?: number | undefined },
+    options: { consistent: boolean; pageSize?: (() => number) | undefined },
   ): AsyncGenerator<StoredChunkPage>;
 }
 
@@ -64,7 +64,7 @@ export function telemetryStore(table: Table<ChunkItem>): TelemetryStore {
     remove: (keys) => table.deleteAll(keys),
 
     async *pages(vehicleKey, { from, to, order }, { consistent, pageSize }) {
-      const pages = table.queryPages({
+      const query = {
         KeyConditionExpression: 'vehicleKey = :vehicleKey AND chunkKey BETWEEN :first AND :last',
         ExpressionAttributeValues: {
           ':vehicleKey': vehicleKey,
@@ -73,9 +73,8 @@ export function telemetryStore(table: Table<ChunkItem>): TelemetryStore {
         },
         ScanIndexForward: order === 'asc',
         ConsistentRead: consistent,
-        Limit: pageSize,
-      });
-      for await (const { items, lastKey } of pages) {
+      };
+      for await (const { items, lastKey } of table.queryPages(query, pageSize)) {
         yield {
           chunks: items.map(fromChunkItem),
           continuesAt: lastKey?.chunkKey ? lastAtOf(lastKey.chunkKey) : undefined,

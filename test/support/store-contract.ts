@@ -83,7 +83,7 @@ export function storeContract(context) {
     ).map((chunk) => toChunkItem('t#v', chunk));
     await telemetry.add([...items, items[0]]);
     const read = async (window) =>
-      (await collect(telemetry.pages('t#v', window, { consistent: true, pageSize: 2 })))
+      (await collect(telemetry.pages('t#v', window, { consistent: true, pageSize: () => 2 })))
         .flatMap(({ chunks }) => chunks)
         .map(({ data }) => decodeReadings(data)[0].values[0]);
     const range = { from: T0 + 10 * HOUR, to: T0 + 13 * HOUR };

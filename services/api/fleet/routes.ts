@@ -1,5 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { Type } from 'typebox';
+import { ReadingJsonWriter } from '../../readings/reading-json.ts';
 import { bearerOf, READERS } from '../auth.ts';
 import type { Routes } from '../context.ts';
 import { fromCursor, toCursor } from '../cursor.ts';
@@ -11,6 +12,7 @@ import { GZIP_HEADER } from './live-view.ts';
 import { FleetVehicle, fleetQuery } from './schemas.ts';
 import { rememberedFleet } from './stored-fleet.ts';
 
+const USUAL_VEHICLE_BYTES = 768;
 const tags = ['fleet'];
 const config = { access: READERS };
 
@@ -33,17 +35,22 @@ export const fleetRoutes: Routes = async (app, context) => {
       const scope = ['fleet', tenantId];
       const matches = parseFilter(query);
       const wanted = query.group === undefined && query.bbox === undefined ? query.limit + 1 : undefined;
-      const texts: string[] = [];
+      const json = new ReadingJsonWriter(USUAL_VEHICLE_BYTES * Math.min(query.limit, 1000));
+      json.text('{"vehicles":[');
+      let count = 0;
       let lastId: string | undefined;
-      const send = (after?: string): never =>
-        sendJson(reply, `{"vehicles":[${texts.join(',')}],"nextCursor":${JSON.stringify(toCursor(scope, after))}}`);
+      const send = (after?: string): never => {
+        json.text(`],"nextCursor":${JSON.stringify(toCursor(scope, after))}}`);
+        return sendJson(reply, json.view());
+      };
       for await (const page of readFleet(context, stored, tenantId, {
         after: fromCursor(scope, query.cursor),
         wanted,
       })) {
         for (const entry of page.filter(matches)) {
-          if (texts.length === query.limit) return send(lastId);
-          texts.push(entryJson(entry));
+          if (count === query.limit) return send(lastId);
+          if (count++ > 0) json.comma();
+          json.text(entryJson(entry));
           lastId = entry.vehicle.vehicleId;
         }
       }

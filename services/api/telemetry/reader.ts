@@ -16,7 +16,18 @@ export interface WindowOptions {
   readonly receivedBefore?: number;
 }
 
-const MIN_PAGE_CHUNKS = 25;
+/** A minute at 1 Hz. */
+const USUAL_CHUNK_READINGS = 60;
+/** An ascending window is settled only an hour behind the last chunk read. */
+const SPARE_CHUNKS = 64;
+
+/** How many chunks to ask for next. Each one is billed, whether or not its readings are wanted. */
+function chunksFor(wanted: number, seen: { chunks: number; readings: number }): number {
+  const perChunk = seen.chunks > 0 ? seen.readings / seen.chunks : USUAL_CHUNK_READINGS;
+  // Past what was wanted, a filter is dropping readings, and pages double.
+  const expected = seen.readings < wanted ? (wanted - seen.readings) / perChunk : seen.chunks;
+  return Math.ceil(expected) + Math.min(SPARE_CHUNKS, 25 + wanted);
+}
 
 /** Waits until this node can give a complete answer, and returns what that answer must hide. */
 export async function prepareRead(
@@ -64,11 +75,12 @@ export async function* readWindow(
   const now = Date.now();
 
   async function* unexpired(): AsyncGenerator<ChunkPage> {
-    const pageSize = wanted && Math.max(wanted, MIN_PAGE_CHUNKS);
-    for await (const page of stores.telemetry.pages(vehicleKey, window, {
-      consistent: follower.needsConsistentReads(),
-      pageSize,
-    })) {
+    const consistent = follower.needsConsistentReads();
+    const seen = { chunks: 0, readings: 0 };
+    const pageSize = wanted === undefined ? undefined : () => chunksFor(wanted, seen);
+    for await (const page of stores.telemetry.pages(vehicleKey, window, { consistent, pageSize })) {
+      seen.chunks += page.chunks.length;
+      for (const { count } of page.chunks) seen.readings += count;
       yield { ...page, chunks: page.chunks.filter(({ expiresAt }) => expiresAt > now) };
     }
   }
