@@ -35,7 +35,7 @@ export const ACCESS: Readonly<Record<RoleName, Access>> = {
   ingest: {
     tables: {
       tenants: ['GetItem'],
-      'api-keys': ['GetItem', 'BatchGetItem'],
+      'api-keys': ['BatchGetItem'],
       vehicles: ['BatchGetItem'],
       erasures: ['Query'],
       checkpoints: ['Query'],

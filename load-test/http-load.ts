@@ -5,8 +5,8 @@ import { formatIsoTime } from '../services/readings/timestamp.ts';
 import type { SimulatedReading } from './simulated-fleet.ts';
 
 /** A whole request as bytes. They are built before the clock starts, because the generator shares the cores. */
-export function rawPost(path: string, body: string, key?: string): Buffer {
-  const authorization = key ? `Authorization: Bearer ${key}\r\n` : '';
+export function rawPost(path: string, body: string, credentials?: string): Buffer {
+  const authorization = credentials ? `Authorization: ${credentials}\r\n` : '';
   const head = `POST ${path} HTTP/1.1\r\nHost: localhost\r\n${authorization}Content-Type: application/json\r\n`;
   return Buffer.from(`${head}Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
 }
@@ -14,7 +14,11 @@ export function rawPost(path: string, body: string, key?: string): Buffer {
 /** One reading as an object and several as an array, with times in ISO 8601. */
 export function telemetryPost(vehicleId: string, readings: readonly SimulatedReading[], key?: string): Buffer {
   const posted = readings.map((reading) => ({ ...reading, timestamp: formatIsoTime(reading.timestamp) }));
-  return rawPost(`/v1/vehicles/${vehicleId}/telemetry`, JSON.stringify(posted.length === 1 ? posted[0] : posted), key);
+  return rawPost(
+    `/v1/vehicles/${vehicleId}/telemetry`,
+    JSON.stringify(posted.length === 1 ? posted[0] : posted),
+    key && `Bearer ${key}`,
+  );
 }
 
 export interface Line {

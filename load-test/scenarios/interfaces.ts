@@ -3,12 +3,13 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import pMap from 'p-map';
 import { DAY_MS } from '../../services/readings/reading.ts';
+import { launchChromium } from '../chromium.ts';
 import { FLEET_BIN, type FleetUnderTest, OPERATOR_KEY, startFleet, using } from '../contenders.ts';
 import { packHistory } from '../history.ts';
 import { getBytes, rawPost } from '../http-load.ts';
 import { buildPosts, ingestFleet, type PostBuilder, postsPerSecond } from '../ingest-rate.ts';
 import { medianMs, mustEqual, type Row, type Scenario, timeMs } from '../scenario.ts';
-import { type SimulatedVehicle, simulateFleet } from '../simulated-fleet.ts';
+import { type SimulatedReading, type SimulatedVehicle, simulateFleet } from '../simulated-fleet.ts';
 
 const ms = (measure: string, fleet: number): Row => ({ measure: `${measure}, ms`, fleet, better: 'lower' });
 
@@ -77,6 +78,25 @@ async function windows(
   ];
 }
 
+async function dashboard({ url }: FleetUnderTest, vehicleId: string): Promise<Row[]> {
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage();
+    const rows = page.getByRole('list', { name: 'Vehicles' }).getByRole('listitem');
+    const loadMs = await timeMs(async () => {
+      await page.goto(`${url}/#key=${OPERATOR_KEY}`);
+      await rows.first().getByText('km/h').waitFor();
+    });
+    const searchMs = await timeMs(async () => {
+      await page.getByRole('searchbox').fill(vehicleId);
+      await rows.first().filter({ hasText: vehicleId }).waitFor();
+    });
+    return [ms('… dashboard, from a new browser profile to a filled list', loadMs), ms('… searching it', searchMs)];
+  } finally {
+    await browser.close();
+  }
+}
+
 async function fleetOf(vehicles: number): Promise<Row[]> {
   return using(startFleet(), async (system) => {
     const drives = simulateFleet({ vehicles, start: Date.now() - 60_000 });
@@ -97,6 +117,7 @@ async function fleetOf(vehicles: number): Promise<Row[]> {
         await timeMs(async () => mustEqual('Vehicles', await count(client.fleet.latest()), vehicles)),
       ),
       ms('… fleet vehicles list', await timeMs(() => command(system, 'vehicles', 'list'))),
+      ...(await dashboard(system, drives.at(-1)?.id ?? '')),
     ];
   });
 }
@@ -111,7 +132,19 @@ async function posting(system: FleetUnderTest, readings: number): Promise<Row[]>
         .map((pair) => pair.join('='))
         .join('&')}`,
     );
-  const osmAndRate = await postsPerSecond(system, buildPosts(vehicles, readings, 1, osmAnd), 256);
+  const ownTracks: PostBuilder = (id, [reading], index) => {
+    const { timestamp, lat, lon, speedKph: vel, headingDeg: cog, altitudeM: alt } = reading as SimulatedReading;
+    const message = { _type: 'location', tst: Math.round(timestamp / 1000), lat, lon, vel, cog, alt };
+    return rawPost('/owntracks', JSON.stringify(message), `Basic ${btoa(`${id}:${keys[index]}`)}`);
+  };
+  async function trackerRate(route: string, build: PostBuilder): Promise<Row> {
+    const before = await system.metric('fleet_readings_accepted_total');
+    const fleet = await postsPerSecond(system, buildPosts(vehicles, readings, 1, build), 256);
+    // These routes answer 200 to what they set aside, too.
+    mustEqual(`Readings from ${route}`, (await system.metric('fleet_readings_accepted_total')) - before, readings);
+    return { measure: `Posts a second to ${route}`, fleet, better: 'higher' };
+  }
+  const trackers = [await trackerRate('/osmand', osmAnd), await trackerRate('/owntracks', ownTracks)];
 
   const sender = system.client.sender({
     vehicleId: 'VEH-001',
@@ -120,7 +153,7 @@ async function posting(system: FleetUnderTest, readings: number): Promise<Row[]>
   });
   for (let sent = 0; sent < readings; sent++) sender.send((vehicles[0] as SimulatedVehicle).next());
   return [
-    { measure: 'Posts a second to /osmand', fleet: osmAndRate, better: 'higher' },
+    ...trackers,
     {
       measure: "Readings a second through one client's sender",
       fleet: (1000 * readings) / (await timeMs(sender.flush)),
@@ -138,12 +171,13 @@ const scenario: Scenario = async ({ scale }) => {
       ms('fleet serve, first start', performance.now() - startedAt),
       ms('fleet vehicles list, empty', await medianMs(5, () => command(system, 'vehicles', 'list'))),
     );
-    rows.push(...(await posting(system, sized(60_000))));
+    rows.push(...(await posting(system, sized(100_000))));
     rows.push(...(await windows(system, 'An hour at 1 Hz', 'hour', sized(3600), 9)));
     rows.push(...(await windows(system, 'An hour with 100 signals', 'wide', sized(3600), 100)));
     rows.push(...(await windows(system, 'A week at 1 Hz', 'week', sized((7 * DAY_MS) / 1000), 9)));
   });
-  return [...rows, ...(await fleetOf(sized(5000))), ...(await fleetOf(Math.min(50_000, sized(50_000))))];
+  for (const vehicles of [50, 5000, 50_000]) rows.push(...(await fleetOf(Math.min(50_000, sized(vehicles)))));
+  return rows;
 };
 
 export default scenario;

@@ -58,7 +58,8 @@ export function createDirectory(stores: Stores): Directory {
   const listeners: ((vehicle: VehicleRef) => void)[] = [];
 
   return {
-    keys: refreshingCache({ load: stores.keys.find, reload: shared(stores.keys.findAll, SHARE_REFRESH_MS) }),
+    // After a restart every device comes back at once.
+    keys: refreshingCache({ load: shared(stores.keys.findAll), reload: shared(stores.keys.findAll, SHARE_REFRESH_MS) }),
     tenants: refreshingCache({ load: stores.tenants.get, staleMs: CATALOG_OUTAGE_MS }),
     vehicles,
     async revokeKey(keyId) {

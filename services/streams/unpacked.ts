@@ -2,18 +2,18 @@ import { ByteReader } from '../readings/bytes.ts';
 import { combineLatest, type Latest, NOTHING_KNOWN } from '../readings/latest.ts';
 import { type Erasure, visibleLatest } from '../readings/visibility.ts';
 import type { Held } from './backlog.ts';
-import { contentOf, entriesOf, type LogEntry, openRecord, readEntry } from './log-record.ts';
+import { contentOf, type LogEntry, openRecord, readEntry } from './log-record.ts';
 
 interface HeldRecord {
   readonly data: Uint8Array;
   isReleased: boolean;
 }
 
-/** Where a vehicle's entries are. Two flat arrays, because a node holds hundreds of thousands of entries. */
+/** Where a vehicle's entries are. Flat arrays, because a node holds hundreds of thousands of entries. */
 interface VehicleIndex {
   records: HeldRecord[];
   offsets: number[];
-  bytes: number;
+  sizes: number[];
   /** The latest of the first `count` entries, so that a busy fleet map decodes each entry once. */
   folded?: { latest: Latest; count: number; erasures: number } | undefined;
 }
@@ -21,7 +21,7 @@ interface VehicleIndex {
 /** The log entries that may not be in the table yet, still encoded, by vehicle. */
 export class Unpacked {
   readonly #vehicles = new Map<string, VehicleIndex>();
-  readonly #untidy = new Set<string>();
+  #isTidy = true;
 
   /** Throws, and holds nothing, if the record cannot be read. */
   add(data: Uint8Array, onEntry: (entry: LogEntry) => void): Held {
@@ -33,12 +33,12 @@ export class Unpacked {
     for (const [offset, entry] of found) {
       let index = this.#vehicles.get(entry.vehicleKey);
       if (!index) {
-        index = { records: [], offsets: [], bytes: 0 };
+        index = { records: [], offsets: [], sizes: [] };
         this.#vehicles.set(entry.vehicleKey, index);
       }
       index.records.push(record);
       index.offsets.push(offset);
-      index.bytes += entry.data.length;
+      index.sizes.push(entry.data.length);
       onEntry(entry);
     }
     return { bytes: data.length, release: this.#releaser(record) };
@@ -48,24 +48,24 @@ export class Unpacked {
   #releaser(record: HeldRecord): () => void {
     return () => {
       record.isReleased = true;
-      for (const { vehicleKey, data } of entriesOf(record.data)) {
-        (this.#vehicles.get(vehicleKey) as VehicleIndex).bytes -= data.length;
-        this.#untidy.add(vehicleKey);
-      }
+      this.#isTidy = false;
     };
   }
 
   /** Forgets the entries of released records. */
   tidy(): void {
-    for (const vehicleKey of this.#untidy) {
-      const index = this.#vehicles.get(vehicleKey) as VehicleIndex;
-      const isHeld = (_: unknown, position: number): boolean => !index.records[position]?.isReleased;
-      if (index.folded) index.folded.count = index.offsets.slice(0, index.folded.count).filter(isHeld).length;
+    if (this.#isTidy) return;
+    this.#isTidy = true;
+    for (const [vehicleKey, index] of this.#vehicles) {
+      const { records } = index;
+      if (!records.some((record) => record.isReleased)) continue;
+      const isHeld = (_: unknown, position: number): boolean => !records[position]?.isReleased;
+      if (index.folded) index.folded.count = records.slice(0, index.folded.count).filter(isHeld).length;
+      index.records = records.filter(isHeld);
       index.offsets = index.offsets.filter(isHeld);
-      index.records = index.records.filter(isHeld);
+      index.sizes = index.sizes.filter(isHeld);
       if (index.records.length === 0) this.#vehicles.delete(vehicleKey);
     }
-    this.#untidy.clear();
   }
 
   entries(vehicleKey: string, from = 0): LogEntry[] {
@@ -91,10 +91,10 @@ export class Unpacked {
 
   /** The vehicles with the most bytes waiting, largest first. */
   busiest(count: number): { vehicleKey: string; posts: number; bytes: number }[] {
-    return Array.from(this.#vehicles, ([vehicleKey, { records, bytes }]) => ({
+    return Array.from(this.#vehicles, ([vehicleKey, { sizes }]) => ({
       vehicleKey,
-      posts: records.length,
-      bytes,
+      posts: sizes.length,
+      bytes: sizes.reduce((sum, size) => sum + size, 0),
     }))
       .sort((a, b) => b.bytes - a.bytes)
       .slice(0, count);

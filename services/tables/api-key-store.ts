@@ -28,8 +28,6 @@ export interface ApiKeyStore {
   /** Leaves a secret that is already known as it is, revoked or not. */
   add(secret: string, grant: Grant): Promise<ApiKeyItem>;
   get(keyId: string): Promise<ApiKeyItem | undefined>;
-  /** The live key with this secret. */
-  find(secret: string): Promise<ApiKeyItem | undefined>;
   /** The live keys among these secrets, which must not repeat, by secret. */
   findAll(secrets: readonly string[]): Promise<Map<string, ApiKeyItem>>;
   list(
@@ -44,7 +42,7 @@ export function newSecret(): string {
   return `fk_${randomBytes(24).toString('hex')}`;
 }
 
-/** The id comes from the secret, so checking any key is one GetItem. */
+/** The id comes from the secret, so checking any key reads one item. */
 export function keyIdOf(secret: string): string {
   return hash('sha256', `id:${secret}`).slice(0, 20);
 }
@@ -70,11 +68,6 @@ export function apiKeyStore(table: Table<ApiKeyItem>): ApiKeyStore {
     },
 
     get: (keyId) => table.get({ keyId }),
-
-    async find(secret) {
-      const item = await table.get({ keyId: keyIdOf(secret) });
-      return item && opens(secret, item) ? item : undefined;
-    },
 
     async findAll(secrets) {
       const byId = new Map(secrets.map((secret) => [keyIdOf(secret), secret]));

@@ -75,8 +75,8 @@ test('never brings back a revoked key, even one revoked while it runs', async ()
   };
   fleet.wire.inject({ resource: 'api-keys', operation: 'BatchGetItem' }, revokeMeanwhile, { times: 1 });
   await backups.restore(fleet, backup, 'api-keys', { overwrite: true });
-  const found = await Promise.all([early, late, live].map(({ key }) => fleet.stores.keys.find(key)));
-  expect(found.map(Boolean)).toEqual([false, false, true]);
+  const found = await fleet.stores.keys.findAll([early, late, live].map(({ key }) => key));
+  expect([...found.keys()]).toEqual([live.key]);
 });
 
 test('restoring telemetry alone puts latest right, keeps newer readings, and outlasts lost connections', async () => {

@@ -1,8 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { readFile, rm } from 'node:fs/promises';
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { launchChromium } from '../../load-test/chromium.ts';
 import { serve } from '../support/cli.ts';
 import { scratchDir } from '../support/fleet.ts';
 import { httpTo } from '../support/http.ts';
@@ -13,15 +12,7 @@ export const HOSTILE = '<img src=x onerror=window.wasRun=1>';
 export function useBrowser() {
   let browser;
   beforeAll(async () => {
-    browser = await chromium.launch({
-      executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
-      // Behind the guard below, no name resolves, so the browser's own requests go nowhere either.
-      args: [
-        '--disable-gpu',
-        '--disable-software-rasterizer',
-        '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-      ],
-    });
+    browser = await launchChromium();
   });
   afterAll(() => browser?.close());
 

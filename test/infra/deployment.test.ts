@@ -254,14 +254,6 @@ describe('the tasks and functions, as the templates configure them', () => {
     await call('DELETE', '/v1/tables/vehicles/capacity');
   });
 
-  test('refresh the keys that are in use', async () => {
-    const refreshes = async () => {
-      await call('POST', '/v1/telemetry', [{ vehicleId: 'van-1', ageMs: 0 }]);
-      return callsOf('ingest', 'dynamodb:BatchGetItem').filter(({ resource }) => resource.endsWith('api-keys'));
-    };
-    await expect.poll(refreshes, { timeout: 70_000, interval: 500 }).not.toEqual([]);
-  });
-
   test('pause ingest from query when the backlog is too large', async () => {
     await call(
       'POST',

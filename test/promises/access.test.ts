@@ -184,7 +184,7 @@ test('keys in steady use are refreshed together in the background, which finds a
   await other.stop();
 });
 
-test('a secret is checked with one GetItem, and is never stored or logged', async () => {
+test('a secret is checked with one call, and is never stored or logged', async () => {
   const vehicleId = await fleet.newVehicle();
   const { key } = await fleet.client.keys.create({ role: 'device', vehicleId });
   await fleet.get('/v1/me', { key });
@@ -193,7 +193,7 @@ test('a secret is checked with one GetItem, and is never stored or logged', asyn
       .callsTo('api-keys')
       .map(({ operation }) => operation)
       .slice(-2),
-  ).toEqual(['PutItem', 'GetItem']);
+  ).toEqual(['PutItem', 'BatchGetItem']);
 
   const replies = [await fleet.get(`/osmand/${key}/extra`), await fleet.get(`/osmand/${key}%zz`)];
   fleet.wire.inject({ resource: 'api-keys' }, BROKEN);

@@ -51,11 +51,8 @@ export function storeContract(context) {
     await keys.revoke(made[0].keyId);
     await keys.add(secrets[0], { role: 'admin', tenantId: 't' });
     await keys.revoke('no-such-key');
-    expect([await keys.find(secrets[0]), await keys.find(secrets[1]), await keys.get('no-such-key')]).toEqual([
-      undefined,
-      made[1],
-      undefined,
-    ]);
+    expect([...(await keys.findAll(secrets.slice(0, 2)))]).toEqual([[secrets[1], made[1]]]);
+    expect(await keys.get('no-such-key')).toBeUndefined();
     const listed = async (vehicleId) =>
       (await allPages((page) => keys.list('t', { ...page, vehicleId }), 'ownerKey')).length;
     expect([await listed(), await listed('ü#1'), await listed('ü')]).toEqual([3, 2, 1]);

@@ -2,10 +2,11 @@ import { type SignalValue, signalOf } from '../reading.ts';
 import { formatIsoTime } from '../timestamp.ts';
 import type { FileFormat } from './format.ts';
 
-const OWN_ELEMENTS = new Set(['lat', 'lon', 'altitudeM']);
+const OWN_ELEMENTS = ['lat', 'lon', 'altitudeM'];
 
 /** JSON has its own escapes for everything that XML would have to escape or cannot hold. */
-function xmlSafeJson(value: unknown): string {
+function xmlSafeJson(value: SignalValue): string {
+  if (typeof value !== 'string') return String(value);
   return JSON.stringify(value).replace(
     /[<>&\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -24,20 +25,24 @@ export function gpxFormat(trackName: string): FileFormat {
     .replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`)
     .replace(/[\ufffe\uffff]/g, '\ufffd');
   const namespaces = 'xmlns="http://www.topografix.com/GPX/1/1" xmlns:fleet="urn:fleet-telemetry:signals:1"';
+  let lastNames: readonly string[] = [];
+  let keys: string[] = [];
   return {
     contentType: 'application/gpx+xml; charset=utf-8',
     header: `<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1" creator="fleet-telemetry" ${namespaces}>\n<trk><name>${name}</name><trkseg>\n`,
     reading(reading) {
-      const [lat, lon, altitude] = [...OWN_ELEMENTS].map((signal) => signalOf(reading, signal));
+      const [lat, lon, altitude] = OWN_ELEMENTS.map((signal) => signalOf(reading, signal));
       if (lat === undefined) return undefined;
-      const others = reading.names.flatMap((signal, index) =>
-        OWN_ELEMENTS.has(signal) ? [] : [[signal, reading.values[index]]],
-      );
+      const { names, values } = reading;
+      if (names !== lastNames)
+        keys = names.map((signal) => (OWN_ELEMENTS.includes(signal) ? '' : `${xmlSafeJson(signal)}:`));
+      lastNames = names;
+      let others = '';
+      values.forEach((value, index) => {
+        if (keys[index]) others += `${others && ','}${keys[index]}${xmlSafeJson(value)}`;
+      });
       const ele = altitude === undefined ? '' : `<ele>${decimal(altitude)}</ele>`;
-      const extensions =
-        others.length > 0
-          ? `<extensions><fleet:signals>${xmlSafeJson(Object.fromEntries(others))}</fleet:signals></extensions>`
-          : '';
+      const extensions = others && `<extensions><fleet:signals>{${others}}</fleet:signals></extensions>`;
       return `<trkpt lat="${decimal(lat)}" lon="${decimal(lon)}">${ele}<time>${formatIsoTime(reading.time)}</time>${extensions}</trkpt>\n`;
     },
     separator: '',
