@@ -12,7 +12,7 @@ let parsedMidnight = 0;
 function midnightOf(text: string): number {
   if (text.startsWith(parsedDate)) return parsedMidnight;
   parsedDate = text.slice(0, 10);
-  const midnight = new Date(parsedDate);
+  const midnight = new Date(`${parsedDate}T00:00Z`);
   // Date turns 30 February into 2 March.
   parsedMidnight = midnight.getUTCDate() === twoDigits(text, 8) ? midnight.getTime() : Number.NaN;
   return parsedMidnight;

@@ -99,6 +99,21 @@ describe('a window', () => {
   });
 });
 
+test('a page of a long history reads little more than it returns', async () => {
+  const from = Date.now() - 6 * HOUR;
+  const id = await fleet.newVehicle();
+  await packHistory(fleet.platform, [{ ...simulateFleet({ vehicles: 1, start: from })[0], id }], 5 * 3600);
+  const read = [];
+  fleet.wire.inject({ resource: 'telemetry' }, async (_, forward) => {
+    const reply = await forward();
+    read.push(reply.body.ScannedCount);
+    return reply;
+  });
+  const { readings } = (await fleet.get(`/v1/vehicles/${id}/telemetry?from=${from}&limit=3600`)).body;
+  // The hour that was asked for, and the hour after it, whose chunks could reach back into it.
+  expect([readings.length, read]).toEqual([3600, [125]]);
+});
+
 test('every chunk has an expiry that counts from receipt, and reads hide what TTL has not yet removed', async () => {
   const id = await fleet.newVehicle({ retentionDays: 7 });
   const now = Date.now.bind(Date);

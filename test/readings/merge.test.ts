@@ -111,3 +111,24 @@ test('latest keeps the position and the newest signals that fit one item', () =>
   expect(names).not.toContain('old');
   expect(encodeReadings(readings, { deflate: false }).length).toBeLessThan(350 * 1024);
 });
+
+test('readings that share one array of names have the same latest as those with a copy each', () => {
+  const shapes = [['a'], ['a', 'b'], ['b', 'lat', 'lon']];
+  const alike = fc
+    .tuple(reading, fc.constantFrom(...shapes), fc.array(fc.constantFrom(0, -0, 1), { minLength: 3 }), fc.nat(1))
+    .map(([each, names, values, days]) => ({
+      ...each,
+      time: T0 + (each.time % 2),
+      receivedAt: T0 + 1,
+      retentionDays: 90 + days,
+      names,
+      values: values.slice(0, names.length),
+    }));
+  fc.assert(
+    fc.property(fc.array(alike), (readings) => {
+      const copies = readings.map((each) => ({ ...each, names: [...each.names] }));
+      expect(combineLatest([{ readings }])).toEqual(combineLatest([{ readings: copies }]));
+    }),
+    { numRuns: 500 },
+  );
+});

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatIsoTime, parseDuration } from '../../services/readings/timestamp.ts';
+import { formatIsoTime, parseDuration, parseIsoTime } from '../../services/readings/timestamp.ts';
 import { validateReading } from '../../services/readings/validate.ts';
 import { T0 } from '../support/arbitraries.ts';
 
@@ -74,6 +74,31 @@ test('any JSON gets a verdict', () => {
       const result = validateReading(input, T0);
       expect('code' in result || result.names.length === result.values.length).toBe(true);
     }),
+  );
+});
+
+test('every spelling of a time is read as Date reads its usual one, and an impossible one is refused', () => {
+  const digits = (max, length = 2) => fc.nat(max).map((number) => String(number).padStart(length, '0'));
+  const date = fc.tuple(fc.constantFrom('0001', '2023', '2024'), digits(13), digits(32)).map((all) => all.join('-'));
+  const seconds = fc.oneof(
+    fc.constant(''),
+    fc.tuple(digits(61), fc.stringMatching(/^(\.\d{1,9})?$/)).map(([whole, fraction]) => `:${whole}${fraction}`),
+  );
+  const offset = fc.tuple(fc.constantFrom('+', '-'), digits(25), digits(61));
+  const zone = fc.oneof(
+    fc.constantFrom(['Z', 'Z'], ['z', 'Z'], ['+05', '+05:00'], ['-11', '-11:00']),
+    fc
+      .tuple(offset, fc.constantFrom('', ':'))
+      .map(([[sign, h, m], colon]) => [sign + h + colon + m, `${sign}${h}:${m}`]),
+  );
+  const parts = [date, fc.constantFrom('T', 't', ' '), digits(23), digits(61), seconds, zone];
+  fc.assert(
+    fc.property(...parts, (day, separator, hour, minute, rest, [sent, usual]) => {
+      const exists = new Date(`${day}T00:00Z`).toJSON()?.startsWith(day);
+      const expected = exists ? Date.parse(`${day}T${hour}:${minute}${rest.slice(0, 7)}${usual}`) : Number.NaN;
+      expect(parseIsoTime(`${day}${separator}${hour}:${minute}${rest}${sent}`)).toBe(expected);
+    }),
+    { numRuns: 3000 },
   );
 });
 
