@@ -8,8 +8,14 @@ import { FLEET_BIN, type FleetUnderTest, OPERATOR_KEY, startFleet, using } from 
 import { packHistory } from '../history.ts';
 import { getBytes, rawPost } from '../http-load.ts';
 import { buildPosts, ingestFleet, type PostBuilder, postsPerSecond } from '../ingest-rate.ts';
-import { medianMs, mustEqual, type Row, type Scenario, timeMs } from '../scenario.ts';
+import { medianMs, mustEqual, peakMemoryMb, type Row, type Scenario, timeMs } from '../scenario.ts';
 import { type SimulatedReading, type SimulatedVehicle, simulateFleet } from '../simulated-fleet.ts';
+
+/** Adds the most memory that the server had while `measuring` ran. */
+async function withMemory({ pid }: FleetUnderTest, measuring: Promise<Row[]>): Promise<Row[]> {
+  const fleet = await peakMemoryMb(pid, measuring);
+  return [...(await measuring), { measure: '… peak MB of the server', fleet, better: 'lower' }];
+}
 
 const ms = (measure: string, fleet: number): Row => ({ measure: `${measure}, ms`, fleet, better: 'lower' });
 
@@ -97,29 +103,27 @@ async function dashboard({ url }: FleetUnderTest, vehicleId: string): Promise<Ro
   }
 }
 
-async function fleetOf(vehicles: number): Promise<Row[]> {
-  return using(startFleet(), async (system) => {
-    const drives = simulateFleet({ vehicles, start: Date.now() - 60_000 });
-    const { client } = system;
-    const addMs = await timeMs(() =>
-      pMap(drives, ({ id }) => client.vehicles.put(id, { name: id }), { concurrency: 16 }),
-    );
-    const postMs = await timeMs(() =>
-      client.telemetry.post(drives.map(({ id, next }) => ({ vehicleId: id, ...next() }))),
-    );
-    const packMs = await timeMs(system.settle);
-    return [
-      ms(`${vehicles.toLocaleString('en')} vehicles: adding them through the client`, addMs),
-      ms("… a gateway's first post for all", postMs),
-      ms('… packing and archiving it', packMs),
-      ms(
-        '… latest of all through the client',
-        await timeMs(async () => mustEqual('Vehicles', await count(client.fleet.latest()), vehicles)),
-      ),
-      ms('… fleet vehicles list', await timeMs(() => command(system, 'vehicles', 'list'))),
-      ...(await dashboard(system, drives.at(-1)?.id ?? '')),
-    ];
-  });
+async function fleetOf(system: FleetUnderTest, vehicles: number): Promise<Row[]> {
+  const drives = simulateFleet({ vehicles, start: Date.now() - 60_000 });
+  const { client } = system;
+  const addMs = await timeMs(() =>
+    pMap(drives, ({ id }) => client.vehicles.put(id, { name: id }), { concurrency: 16 }),
+  );
+  const postMs = await timeMs(() =>
+    client.telemetry.post(drives.map(({ id, next }) => ({ vehicleId: id, ...next() }))),
+  );
+  const packMs = await timeMs(system.settle);
+  return [
+    ms(`${vehicles.toLocaleString('en')} vehicles: adding them through the client`, addMs),
+    ms("… a gateway's first post for all", postMs),
+    ms('… packing and archiving it', packMs),
+    ms(
+      '… latest of all through the client',
+      await timeMs(async () => mustEqual('Vehicles', await count(client.fleet.latest()), vehicles)),
+    ),
+    ms('… fleet vehicles list', await timeMs(() => command(system, 'vehicles', 'list'))),
+    ...(await dashboard(system, drives.at(-1)?.id ?? '')),
+  ];
 }
 
 async function posting(system: FleetUnderTest, readings: number): Promise<Row[]> {
@@ -162,6 +166,12 @@ async function posting(system: FleetUnderTest, readings: number): Promise<Row[]>
   ];
 }
 
+const HISTORIES = [
+  ['An hour at 1 Hz', 'hour', 3600, 9],
+  ['An hour with 100 signals', 'wide', 3600, 100],
+  ['A week at 1 Hz', 'week', (7 * DAY_MS) / 1000, 9],
+] as const;
+
 const scenario: Scenario = async ({ scale }) => {
   const sized = (amount: number): number => Math.ceil(amount * scale);
   const rows: Row[] = [];
@@ -172,11 +182,13 @@ const scenario: Scenario = async ({ scale }) => {
       ms('fleet vehicles list, empty', await medianMs(5, () => command(system, 'vehicles', 'list'))),
     );
     rows.push(...(await posting(system, sized(100_000))));
-    rows.push(...(await windows(system, 'An hour at 1 Hz', 'hour', sized(3600), 9)));
-    rows.push(...(await windows(system, 'An hour with 100 signals', 'wide', sized(3600), 100)));
-    rows.push(...(await windows(system, 'A week at 1 Hz', 'week', sized((7 * DAY_MS) / 1000), 9)));
+    for (const [name, id, readings, signals] of HISTORIES)
+      rows.push(...(await withMemory(system, windows(system, name, id, sized(readings), signals))));
   });
-  for (const vehicles of [50, 5000, 50_000]) rows.push(...(await fleetOf(Math.min(50_000, sized(vehicles)))));
+  for (const vehicles of [50, 5000, 50_000]) {
+    const count = Math.min(50_000, sized(vehicles));
+    rows.push(...(await using(startFleet(), (system) => withMemory(system, fleetOf(system, count)))));
+  }
   return rows;
 };
 

@@ -4,7 +4,7 @@ import cors from '@fastify/cors';
 import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from 'fastify';
 import { LIMITS } from '../readings/limits.ts';
 import { requireKeys } from './auth.ts';
-import { parseBodiesWith, parseJson } from './body.ts';
+import { ignoreContentType, parseBodiesWith, parseJson } from './body.ts';
 import type { Context, IngestContext, QueryContext } from './context.ts';
 import { type DashboardOptions, dashboardRoutes } from './dashboard/routes.ts';
 import { erasureRoutes } from './erasures/routes.ts';
@@ -77,6 +77,7 @@ export async function buildApp({ context, ingest, query, corsOrigins, dashboard 
     const served = ingest && query ? '' : ` This node has only the ${ingest ? 'ingest' : 'query'} role.`;
     throw new Problem(404, 'unknown-route', `There is no ${request.method} route at this path. See /docs.${served}`);
   });
+  app.addHook('onRequest', ignoreContentType);
   parseBodiesWith(app, parseJson);
   app.addHook('onRoute', (route) => {
     const observe = context.metrics.requestObserver(`${route.method} ${route.url}`);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { quote } from '../readings/validate.ts';
 import { bodyTooLarge, Problem } from './problem.ts';
 
@@ -19,8 +19,16 @@ async function decompress(request: FastifyRequest, bytes: Buffer): Promise<Buffe
   });
 }
 
+const ONLY_TYPE = 'application/json';
+
+/** A bare `curl -d` sends the wrong type, and simple devices an empty or malformed one, which Fastify would refuse. */
+export const ignoreContentType: onRequestHookHandler = ({ headers }, _, done) => {
+  headers['content-type'] = ONLY_TYPE;
+  done();
+};
+
 /**
- * Gives every body in this scope to `parse` as text, whatever its content type, so that a bare `curl -d` works.
+ * Gives every body in this scope to `parse` as text.
  * Bytes that are not UTF-8 are refused, unless `salvage` can use some of the text, in which they are U+FFFD.
  */
 export function parseBodiesWith(
@@ -29,20 +37,13 @@ export function parseBodiesWith(
   salvage?: (text: string) => unknown,
 ): void {
   scope.removeAllContentTypeParsers();
-  // Fastify remembers the parser for a type that it was given by name, and searches again for any other.
-  for (const type of ['application/json', '*']) {
-    scope.addContentTypeParser(type, { parseAs: 'buffer' }, async (request: FastifyRequest, sent: Buffer) => {
-      const bytes = request.headers['content-encoding'] ? await decompress(request, sent) : sent;
-      const text = utf8.decode(bytes);
-      if (isUtf8(bytes)) return parse(text);
-      if (salvage && /^\s*[{[]/.test(text)) return salvage(text);
-      throw new Problem(
-        400,
-        'invalid-text',
-        'The body is not UTF-8. If it is compressed, send Content-Encoding: gzip.',
-      );
-    });
-  }
+  scope.addContentTypeParser(ONLY_TYPE, { parseAs: 'buffer' }, async (request: FastifyRequest, sent: Buffer) => {
+    const bytes = request.headers['content-encoding'] ? await decompress(request, sent) : sent;
+    const text = utf8.decode(bytes);
+    if (isUtf8(bytes)) return parse(text);
+    if (salvage && /^\s*[{[]/.test(text)) return salvage(text);
+    throw new Problem(400, 'invalid-text', 'The body is not UTF-8. If it is compressed, send Content-Encoding: gzip.');
+  });
 }
 
 export function parseJson(text: string): unknown {

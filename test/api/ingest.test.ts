@@ -220,6 +220,13 @@ test('devices that all connect at once share the lookups of their keys', async (
   expect(fleet.wire.callsTo('api-keys').map(({ operation }) => operation)).toEqual(['BatchGetItem']);
 });
 
+test.each(['', 'json', 'text/plain; charset', '*/*'])('a post whose Content-Type is "%s" is stored', async (type) => {
+  const id = await fleet.newVehicle();
+  const headers = { 'content-type': type };
+  const { status } = await fleet.post(`/v1/vehicles/${id}/telemetry`, readings[0], { headers });
+  expect([status, await fleet.readAll(id)]).toEqual([200, [readings[0]]]);
+});
+
 test('no body is a 500', async () => {
   const id = await fleet.newVehicle();
   const field = fc.constantFrom('timestamp', 'ageMs', 'vehicleId', 'lat', 'lon', '__proto__', '');
