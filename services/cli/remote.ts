@@ -1,7 +1,7 @@
 import { Command } from '@commander-js/extra-typings';
 import { createClient, type FleetClient } from '../client/client.ts';
 import { readNote } from '../embedded/data-folder.ts';
-import { dataDirOption, setting, timeoutOption } from './options.ts';
+import { dataDirOption, examples, jsonOption, setting, timeoutOption } from './options.ts';
 
 export interface RemoteOptions {
   readonly url?: string | undefined;
@@ -21,6 +21,15 @@ export const remoteCommand = (name: string, timeout = '10s') =>
     .addOption(dataDirOption())
     .addOption(timeoutOption(timeout))
     .optionsGroup('Options:');
+
+/** Makes the commands under `fleet GROUP`. `example` is what follows the command's name. */
+export const subcommandsOf =
+  (group: string) =>
+  (name: string, description: string, example = '') =>
+    remoteCommand(name)
+      .description(description)
+      .addOption(jsonOption())
+      .addHelpText('after', examples(`fleet ${group} ${name} ${example}`.trim()));
 
 export async function clientFor({ tenant, dataDir, timeout, ...given }: RemoteOptions): Promise<FleetClient> {
   const local = await readNote(dataDir, 'service');

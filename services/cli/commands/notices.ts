@@ -2,16 +2,12 @@ import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { Command } from '@commander-js/extra-typings';
 import type { Audience, NoticeWithReplacement, Replacement } from '../../api/notices/schemas.ts';
-import { commaList, examples, jsonOption } from '../options.ts';
+import { commaList, examples } from '../options.ts';
 import { printList, printOne } from '../output.ts';
 import { withProgress } from '../progress.ts';
-import { clientFor, remoteCommand } from '../remote.ts';
+import { clientFor, subcommandsOf } from '../remote.ts';
 
-const subcommand = (name: string, description: string, example: string) =>
-  remoteCommand(name)
-    .description(description)
-    .addOption(jsonOption())
-    .addHelpText('after', examples(`fleet notices ${name} ${example}`.trim()));
+const subcommand = subcommandsOf('notices');
 
 const withAudience = (name: string, description: string, example: string) =>
   subcommand(name, description, example)
@@ -53,7 +49,7 @@ async function writeAudience(
   );
 }
 
-const list = subcommand('list', 'List the notices', '').action(async (options) => {
+const list = subcommand('list', 'List the notices').action(async (options) => {
   await printList(
     (await clientFor(options)).notices.list(),
     ['id', 'title', 'startsAt', 'endsAt', 'audience'],

@@ -1,11 +1,13 @@
 import { Command } from '@commander-js/extra-typings';
 import { LIMITS } from '../../readings/limits.ts';
-import { examples, jsonOption, wholeNumber } from '../options.ts';
+import { examples, wholeNumber } from '../options.ts';
 import { printList, printOne } from '../output.ts';
-import { clientFor, remoteCommand } from '../remote.ts';
+import { clientFor, subcommandsOf } from '../remote.ts';
 
-const withSettings = (name: string) =>
-  remoteCommand(name)
+const subcommand = subcommandsOf('tenants');
+
+const withSettings = (name: string, description: string, example: string) =>
+  subcommand(name, description, example)
     .argument('<id>')
     .option('--name <name>')
     .option('--retention-days <days>', 'how long readings are kept, from receipt', wholeNumber(1, LIMITS.retentionDays))
@@ -13,25 +15,18 @@ const withSettings = (name: string) =>
       '--rate <number>',
       'the most readings a second from one vehicle',
       wholeNumber(1, LIMITS.readingsPerVehicleSecond),
-    )
-    .addOption(jsonOption());
+    );
 
-const list = remoteCommand('list')
-  .description('List the tenants')
-  .addOption(jsonOption())
-  .addHelpText('after', examples('fleet tenants list'))
-  .action(async (options) =>
-    printList(
-      (await clientFor(options)).tenants.list(),
-      ['id', 'name', 'retentionDays', 'readingsPerVehicleSecond'],
-      options,
-    ),
-  );
+const list = subcommand('list', 'List the tenants').action(async (options) =>
+  printList(
+    (await clientFor(options)).tenants.list(),
+    ['id', 'name', 'retentionDays', 'readingsPerVehicleSecond'],
+    options,
+  ),
+);
 
-const add = withSettings('add')
+const add = withSettings('add', 'Add a tenant', 'acme --name "Acme Haulage"')
   .alias('create')
-  .description('Add a tenant')
-  .addHelpText('after', examples('fleet tenants add acme --name "Acme Haulage"'))
   .action(async (id, { name, retentionDays, rate, ...options }) => {
     printOne(
       await (await clientFor(options)).tenants.create({ id, name, retentionDays, readingsPerVehicleSecond: rate }),
@@ -39,22 +34,18 @@ const add = withSettings('add')
     );
   });
 
-const show = remoteCommand('show')
-  .description('Show a tenant')
+const show = subcommand('show', 'Show a tenant', 'acme')
   .argument('<id>')
-  .addOption(jsonOption())
-  .addHelpText('after', examples('fleet tenants show acme'))
   .action(async (id, options) => printOne(await (await clientFor(options)).tenants.get(id), options));
 
-const set = withSettings('set')
-  .description('Change a tenant')
-  .addHelpText('after', examples('fleet tenants set acme --retention-days 30'))
-  .action(async (id, { name, retentionDays, rate, ...options }) => {
+const set = withSettings('set', 'Change a tenant', 'acme --retention-days 30').action(
+  async (id, { name, retentionDays, rate, ...options }) => {
     printOne(
       await (await clientFor(options)).tenants.change(id, { name, retentionDays, readingsPerVehicleSecond: rate }),
       options,
     );
-  });
+  },
+);
 
 export default new Command('tenants')
   .description('Manage tenants')

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import { LIMITS } from '../../readings/limits.ts';
-import { commaList, examples, jsonOption, wholeNumber } from '../options.ts';
+import { commaList, examples, wholeNumber } from '../options.ts';
 import { printList, printOne } from '../output.ts';
-import { clientFor, remoteCommand } from '../remote.ts';
+import { clientFor, subcommandsOf } from '../remote.ts';
 
 function addAttribute(text: string, attributes: Record<string, string> | undefined): Record<string, string> {
   const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
@@ -10,12 +10,10 @@ function addAttribute(text: string, attributes: Record<string, string> | undefin
   return { ...attributes, [name]: value };
 }
 
+const subcommand = subcommandsOf('vehicles');
+
 const aboutOne = (name: string, description: string, example = '') =>
-  remoteCommand(name)
-    .description(description)
-    .argument('<id>')
-    .addOption(jsonOption())
-    .addHelpText('after', examples(`fleet vehicles ${name} van-1 ${example}`.trim()));
+  subcommand(name, description, `van-1 ${example}`).argument('<id>');
 
 const withDetails = (name: string, description: string, example: string) =>
   aboutOne(name, description, example)
@@ -25,13 +23,9 @@ const withDetails = (name: string, description: string, example: string) =>
     .option('--attribute <name=value>', 'may be repeated', addAttribute)
     .option('--retention-days <days>', "instead of the tenant's", wholeNumber(1, LIMITS.retentionDays));
 
-const list = remoteCommand('list')
-  .description('List the vehicles')
-  .addOption(jsonOption())
-  .addHelpText('after', examples('fleet vehicles list --json'))
-  .action(async (options) =>
-    printList((await clientFor(options)).vehicles.list(), ['id', 'name', 'vin', 'groups'], options),
-  );
+const list = subcommand('list', 'List the vehicles', '--json').action(async (options) =>
+  printList((await clientFor(options)).vehicles.list(), ['id', 'name', 'vin', 'groups'], options),
+);
 
 const add = withDetails('add', 'Add a vehicle', '--name "Van 1" --groups north')
   .alias('create')
@@ -86,17 +80,13 @@ const erase = aboutOne('erase', 'Erase a range of its readings', '--from 2027-01
     printOne(await (await clientFor(options)).telemetry.erase(id, { from, to }), options),
   );
 
-const erasures = remoteCommand('erasures')
-  .description('List erasures and their progress')
-  .addOption(jsonOption())
-  .addHelpText('after', examples('fleet vehicles erasures'))
-  .action(async (options) => {
-    await printList(
-      (await clientFor(options)).telemetry.erasures(),
-      ['requestedAt', 'vehicleId', 'from', 'to', 'stage', 'readingsRemoved'],
-      options,
-    );
-  });
+const erasures = subcommand('erasures', 'List erasures and their progress').action(async (options) => {
+  await printList(
+    (await clientFor(options)).telemetry.erasures(),
+    ['requestedAt', 'vehicleId', 'from', 'to', 'stage', 'readingsRemoved'],
+    options,
+  );
+});
 
 const vehicles = new Command('vehicles')
   .description('Manage the vehicle catalog')
