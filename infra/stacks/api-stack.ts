@@ -18,7 +18,7 @@ import type { Settings } from '../settings.ts';
 const RECORDS_PER_SHARD_SECOND = 50;
 
 /** Ingest and query behind one load balancer. It holds no data. */
-export function apiStack(app: Construct, settings: Settings, data: Data): Stack {
+export function apiStack(app: Construct, settings: Settings, data: Data): void {
   const { deployment, ingest: ingestSize, query: querySize } = settings;
   const stack = new Stack(app, `${deployment}-api`, { description: 'Ingest and query behind one load balancer' });
   const certificate = new CfnParameter(stack, 'CertificateArn', {
@@ -67,5 +67,4 @@ export function apiStack(app: Construct, settings: Settings, data: Data): Stack 
     value: balancer.loadBalancerDnsName,
     description: "Point the service's domain name here",
   });
-  return stack;
 }

@@ -6,9 +6,8 @@ import type { Data } from '../data.ts';
 import type { Settings } from '../settings.ts';
 
 /** Ways of looking at the tables and the archive. It holds no data. */
-export function insightStack(app: Construct, settings: Settings, data: Data): Stack {
+export function insightStack(app: Construct, settings: Settings, data: Data): void {
   const stack = new Stack(app, `${settings.deployment}-insight`, { description: 'The dashboard, Glue and Athena' });
   createDashboard(stack, settings);
   createAnalytics(stack, data);
-  return stack;
 }

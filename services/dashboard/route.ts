@@ -8,7 +8,7 @@ export interface Route {
   readonly params: Params;
 }
 
-export function currentRoute(): Route {
+function currentRoute(): Route {
   const [path = '', ...query] = location.hash.slice(1).split('?');
   // Unlike decodeURIComponent, this does not throw at a stray "%".
   const decode = (segment: string): string =>

@@ -98,7 +98,7 @@ export async function applyAlarms(aws: Aws, plan: TablePlan): Promise<void> {
   if (unwanted.length > 0) await aws.cloudWatch.deleteAlarms({ AlarmNames: unwanted });
 }
 
-export async function alarmHistory({ cloudWatch }: Aws, AlarmName: string | undefined): Promise<AlarmEvent[]> {
+export async function alarmHistory({ cloudWatch }: Aws, AlarmName: string): Promise<AlarmEvent[]> {
   const { AlarmHistoryItems = [] } = await cloudWatch.describeAlarmHistory({
     AlarmName,
     HistoryItemType: 'StateUpdate',
