@@ -2,6 +2,7 @@ import { CfnOutput, CfnParameter, Duration, IgnoreMode, Stack } from 'aws-cdk-li
 import { Platform } from 'aws-cdk-lib/aws-ecr-assets';
 import { Cluster, ContainerImage, Secret } from 'aws-cdk-lib/aws-ecs';
 import type { Construct } from 'constructs';
+import { RECORDS_PER_SHARD_SECOND } from '../../services/tables/definitions.ts';
 import { acknowledge } from '../acknowledge.ts';
 import { createLoadBalancer } from '../constructs/load-balancer.ts';
 import { createNetwork } from '../constructs/network.ts';
@@ -10,12 +11,6 @@ import { type Data, environmentOf } from '../data.ts';
 import { grantAccess } from '../grant-access.ts';
 import { PACKAGE_ROOT } from '../package-root.ts';
 import type { Settings } from '../settings.ts';
-
-/**
- * A minute of a shard should fit one Lambda batch: 10,000 records and 6 MB, with about 500 bytes of envelope on each.
- * At this rate envelopes take a quarter of the batch, and the count still fits while a deploy doubles the tasks.
- */
-const RECORDS_PER_SHARD_SECOND = 50;
 
 /** Ingest and query behind one load balancer. It holds no data. */
 export function apiStack(app: Construct, settings: Settings, data: Data): void {

@@ -2,7 +2,14 @@ import { createRequire } from 'node:module';
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance } from 'fastify';
+import { Type } from 'typebox';
 import { ProblemDocument } from './schemas.ts';
+
+/** A field with a default is always there for the handler, and its schema says so. A caller may leave it out. */
+function asSent(schema: unknown): unknown {
+  if (!Type.IsObject(schema)) return schema;
+  return { ...schema, required: schema.required?.filter((name) => !('default' in (schema.properties[name] ?? {}))) };
+}
 
 /** Serves `/openapi.json` and `/docs`, both made from the routes' own schemas and roles. */
 export async function documentRoutes(app: FastifyInstance): Promise<void> {
@@ -17,7 +24,8 @@ export async function documentRoutes(app: FastifyInstance): Promise<void> {
       },
       components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
     },
-    transform({ schema = {}, url, route }) {
+    transform({ schema: own = {}, url, route }) {
+      const schema = { ...own, querystring: asSent(own.querystring), body: asSent(own.body) };
       const access = route.config?.access;
       if (!Array.isArray(access)) return { url, schema };
       const problem = {

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command } from '@commander-js/extra-typings';
 import { tuneHeap } from '../platform/heap.ts';
+import { preferNamedFolder } from './options.ts';
 
 tuneHeap();
 // The SDK is pinned to releases that run on Node 20, so its warning about later ones does not apply.
@@ -11,6 +12,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 
 const { description, version } = createRequire(import.meta.url)('#package') as { description: string; version: string };
 const program = new Command('fleet').description(description).version(version);
+program.hook('preAction', (_, command) => preferNamedFolder(command));
 
 // Each file in commands/ is one command. Loading only the one that was asked for keeps start-up short.
 const files = readdirSync(new URL('./commands/', import.meta.url)).filter((file) => file.endsWith('.js'));

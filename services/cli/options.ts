@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { type CommandUnknownOpts, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { parseDuration } from '../readings/timestamp.ts';
 
 /** A flag that can also be given as a variable: `--data-dir` as `FLEET_DATA_DIR`. */
@@ -43,4 +43,12 @@ export const timeoutOption = (fallback: string) =>
 
 export function examples(...lines: string[]): string {
   return `\n${lines.length > 1 ? 'Examples' : 'Example'}:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}
+
+/** A command that names a data folder means that folder, whatever fleet the shell's variables point at. */
+export function preferNamedFolder(command: CommandUnknownOpts): void {
+  if (command.getOptionValueSource('dataDir') !== 'cli') return;
+  const isFromShell = (name: string): boolean => command.getOptionValueSource(name) === 'env';
+  const elsewhere = isFromShell('url') ? ['aws', 'url', 'key'] : ['aws'];
+  for (const name of elsewhere.filter(isFromShell)) command.setOptionValue(name, undefined);
 }

@@ -7,7 +7,7 @@ import type { Deployment } from '../consumers/consumer.ts';
 import { scannedTables } from './export/scanned-tables.ts';
 
 /** The catalog has little capacity, and the API needs it. */
-const CATALOG_UNITS_PER_SECOND = 250;
+const CATALOG_LIMITS = { unitsPerSecond: 250, timeoutMs: 10_000 };
 
 /** Gathers the archive as it is now, and the catalog if it is wanted, in a local folder. */
 export async function liveSqlSource(
@@ -21,7 +21,7 @@ export async function liveSqlSource(
   let saved = 0;
   const readingKeys = await snapshot(platform.objects, files, folder, () => onProgress(++saved, files.length));
   if (hasVehicles) {
-    const { bytes } = await vehiclesFile(scannedTables(platform, CATALOG_UNITS_PER_SECOND).vehicles);
+    const { bytes } = await vehiclesFile(scannedTables(platform, CATALOG_LIMITS).vehicles);
     await mkdir(dirname(join(folder, VEHICLES_KEY)), { recursive: true });
     await writeFile(join(folder, VEHICLES_KEY), bytes);
   }

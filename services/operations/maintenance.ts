@@ -36,8 +36,11 @@ export async function maintain(deployment: Deployment, options: MaintenanceOptio
   async function erase(): Promise<void> {
     const pending = await pendingErasures(deployment);
     if (pending.length === 0) return;
-    const paced = openStores(platform, jobPolicy({ unitsPerSecond: ERASURE_UNITS_PER_SECOND }));
     const isOver = (): boolean => hasUsed(ERASURE_SHARE);
+    const paced = openStores(platform, {
+      ...jobPolicy({ unitsPerSecond: ERASURE_UNITS_PER_SECOND }),
+      keepsTrying: ({ isThrottled }) => isThrottled && !isOver(),
+    });
     const run = { platform, stores: paced, hasPassed: consumerProgress(deployment), isOver };
     for (const erasure of pending) {
       await attempt(runErasure(run, erasure));

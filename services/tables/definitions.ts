@@ -149,6 +149,13 @@ export const STREAMS: Readonly<Record<StreamName, StreamDefinition>> = {
   'telemetry-changes': { consumer: 'archive', encryptionKey: 'telemetry', retentionHours: 168, batchWindowSeconds: 60 },
 };
 export const STREAM_NAMES = Object.keys(STREAMS) as readonly StreamName[];
+export const CONSUMER_NAMES: ConsumerName[] = STREAM_NAMES.map((name) => STREAMS[name].consumer);
+
+/**
+ * A minute of a log shard should fit one Lambda batch: 10,000 records and 6 MB, with about 500 bytes of envelope on each.
+ * At this rate envelopes take a quarter of the batch, and the count still fits while a deploy doubles the ingest tasks.
+ */
+export const RECORDS_PER_SHARD_SECOND = 50;
 
 export function physicalName(deployment: string, name: TableName | StreamName): string {
   return `${deployment}-${name}`;

@@ -114,6 +114,15 @@ test('a page of a long history reads little more than it returns', async () => {
   expect([readings.length, read]).toEqual([3600, [125]]);
 });
 
+test('the OpenAPI document asks for no parameter that has a default', async () => {
+  const { paths } = (await fleet.get('/openapi.json')).body;
+  const parameters = Object.values(paths)
+    .flatMap(Object.values)
+    .flatMap((operation) => operation.parameters ?? []);
+  const defaulted = parameters.filter(({ schema }) => 'default' in schema);
+  expect(new Set(defaulted.map(({ required }) => required))).toEqual(new Set([false]));
+});
+
 test('every chunk has an expiry that counts from receipt, and reads hide what TTL has not yet removed', async () => {
   const id = await fleet.newVehicle({ retentionDays: 7 });
   const now = Date.now.bind(Date);

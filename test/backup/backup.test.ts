@@ -31,6 +31,13 @@ test('holds what is still in the log when no packer runs, and records where it w
   expect((await stat(join(backups.keyDir, 'telemetry.key'))).mode & 0o777).toBe(0o600);
 });
 
+test("packing the log is not held to the backup's rate, which could use up its timeout", async () => {
+  const ids = await Promise.all(Array.from({ length: 40 }, () => fleet.newVehicle()));
+  await Promise.all(ids.map((id) => fleet.send(id, everySecond(START, 1))));
+  const backup = await backups.make(fleet, 'rejections', { unitsPerSecond: 2, timeoutMs: 15_000 });
+  expect([backup.sections.length, await storedTimes(fleet, ids[39])]).toEqual([1, [START]]);
+});
+
 test.each([
   ['the log cannot be packed', { resource: 'telemetry', operation: 'BatchWriteItem' }, /not packed before the timeout/],
   ['a later table cannot be read', { resource: 'tenants', operation: 'Scan' }, /tenants table did not answer/],

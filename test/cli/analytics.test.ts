@@ -3,6 +3,7 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { openDataFolder, writeNote } from '../../services/embedded/data-folder.ts';
 import { toChunks } from '../../services/readings/chunk.ts';
 import { DAY_MS } from '../../services/readings/reading.ts';
 import { toChunkItem } from '../../services/tables/telemetry-store.ts';
@@ -11,7 +12,7 @@ import { fleet as run } from '../support/cli.ts';
 import { collect, everySecond } from '../support/http.ts';
 import { startS3 } from '../support/s3.ts';
 import { useFleet } from '../support/use-fleet.ts';
-import { awsError } from '../support/wire.ts';
+import { awsError, THROTTLED } from '../support/wire.ts';
 
 const fleet = useFleet();
 const MIDNIGHT = Date.UTC(2026, 0, 2);
@@ -96,6 +97,16 @@ describe('fleet export', () => {
     expect(JSON.parse(stdout)).toMatchObject({ folder: out, vehicles: 1 });
     expect(await sql(['--export', out], JOINED)).toEqual(JOINED_ROWS);
     expect(await readdir(join(out, '..'))).toEqual(['local']);
+  });
+
+  test('waits out a throttled table', async () => {
+    // A data folder whose engines are behind the wire.
+    const dataDir = join(fleet.dataDir, 'wired');
+    await openDataFolder(dataDir);
+    await writeNote(dataDir, 'engines', { socketDir: fleet.wire.socketDir });
+    fleet.wire.inject({ resource: 'telemetry', operation: 'Scan' }, THROTTLED, { times: 6 });
+    const { code } = await run(['export', '--data-dir', dataDir, '--out', join(dataDir, 'out')]);
+    expect([code, fleet.wire.callsTo('telemetry', 'Scan').length]).toEqual([0, 7]);
   });
 
   test('leaves a folder that is not empty alone', async () => {

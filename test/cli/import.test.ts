@@ -17,6 +17,13 @@ afterAll(() => service.stop());
 const run = (input, ...flags) => fleet(['import', '-', ...flags], { service, input });
 const outcomeOf = async (input, ...flags) => JSON.parse((await run(input, '--json', ...flags)).stdout);
 
+it('draws a bar on a terminal', async () => {
+  const env = { NODE_OPTIONS: '--import=data:text/javascript,process.stderr.isTTY=true' };
+  const input = 'timestamp,speedKph\n2026-10-01T12:00:00Z,1\n';
+  const { code, stderr } = await fleet(['import', '-', '--vehicle', 'van', '--dry-run'], { input, env });
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/\[[=-]+\] \d+% Checking/)]);
+});
+
 it('loads a file and says how it read it', async () => {
   const { code, stdout } = await fleet(
     [

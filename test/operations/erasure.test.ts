@@ -9,7 +9,7 @@ import { HOUR_MS } from '../../services/readings/reading.ts';
 import { archived, recordsIn, sql, storedReceipts } from '../support/archive.ts';
 import { collect, everySecond, iso } from '../support/http.ts';
 import { useFleet } from '../support/use-fleet.ts';
-import { BROKEN } from '../support/wire.ts';
+import { BROKEN, THROTTLED } from '../support/wire.ts';
 
 const fleet = useFleet({ packWindowMs: 100 });
 const START = Date.UTC(2026, 0, 1, 12);
@@ -51,6 +51,16 @@ test('a range leaves the table and the archive, latest falls back, and the range
   await archived(fleet);
   await runJob({ now: Date.now() + 2 * HOUR_MS });
   expect([(await fleet.readAll(id)).length, await inSql(id)]).toEqual([25, 25]);
+});
+
+test('an erasure waits out a throttled table', async () => {
+  const id = await fleet.newVehicle();
+  await fleet.send(id, everySecond(START, 3));
+  await archived(fleet);
+  await fleet.client.telemetry.erase(id, { from: START, to: START + HOUR_MS });
+  fleet.wire.inject({ resource: 'telemetry', operation: 'BatchWriteItem' }, THROTTLED, { times: 6 });
+  while ((await erasureOf(id)).stage !== 'done') await runJob();
+  expect(await inTable(id)).toBe(0);
 });
 
 test('what is sent again before the job has run is kept, without the erased signals of the same instant', async () => {

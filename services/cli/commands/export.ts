@@ -22,7 +22,12 @@ async function exportInto(
       exportParquet(stores, contents, folderObjectStore(folder), (count) => show(`${count} readings`)),
     );
   if (platform.mode === 'embedded')
-    return convert((await import('../../operations/export/scanned-tables.ts')).scannedTables(platform, readUnits));
+    return convert(
+      (await import('../../operations/export/scanned-tables.ts')).scannedTables(platform, {
+        unitsPerSecond: readUnits,
+        timeoutMs: timeout,
+      }),
+    );
   console.error('Waiting for DynamoDB to export the tables.');
   const { withPointInTimeExport } = await import('../../operations/export/point-in-time-export.ts');
   return withPointInTimeExport(platform, { timeoutMs: timeout, scratchFolder }, convert);

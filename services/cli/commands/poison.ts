@@ -1,15 +1,13 @@
 import { Command, Option } from '@commander-js/extra-typings';
-import { STREAMS } from '../../tables/definitions.ts';
+import { CONSUMER_NAMES } from '../../tables/definitions.ts';
 import { deploymentCommand, withPlatform } from '../deployment-options.ts';
 import { examples, jsonOption } from '../options.ts';
 import { printList } from '../output.ts';
 
-const CONSUMERS = Object.values(STREAMS).map(({ consumer }) => consumer);
-
 const subcommand = (name: string, description: string) =>
   deploymentCommand(name)
     .description(description)
-    .addOption(new Option('--consumer <name>', 'only those of this consumer').choices(CONSUMERS))
+    .addOption(new Option('--consumer <name>', 'only those of this consumer').choices(CONSUMER_NAMES))
     .addOption(jsonOption())
     .addHelpText('after', examples(`fleet poison ${name} --consumer archive`));
 
@@ -17,7 +15,7 @@ const list = subcommand('list', 'List them, with the reason for each').action((o
   withPlatform(options, async (platform) => {
     const { poisonOf } = await import('../../consumers/poison.ts');
     const rows = [];
-    for (const consumer of options.consumer ? [options.consumer] : CONSUMERS) {
+    for (const consumer of options.consumer ? [options.consumer] : CONSUMER_NAMES) {
       for await (const { key, arrivedAt, data, reason } of poisonOf(platform, consumer))
         rows.push({ consumer, arrivedAt: new Date(arrivedAt).toISOString(), bytes: data.length, reason, key });
     }
@@ -30,7 +28,7 @@ const replay = subcommand('replay', 'Try them again, and delete those that now g
     const { replayPoison } = await import('../../operations/replay-poison.ts');
     const stores = (await import('../../tables/stores.ts')).openStores(platform);
     const rows = [];
-    for (const consumer of options.consumer ? [options.consumer] : CONSUMERS) {
+    for (const consumer of options.consumer ? [options.consumer] : CONSUMER_NAMES) {
       for await (const { key, reason } of replayPoison({ platform, stores }, consumer))
         rows.push({ consumer, replayed: reason === undefined, reason, key });
     }

@@ -1,14 +1,10 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import type { TableStatus } from '../../api/tables/schemas.ts';
+import { formatBytes } from '../../client/format-bytes.ts';
 import { MAX_UNITS } from '../../tables/capacity.ts';
 import { examples, wholeNumber } from '../options.ts';
 import { printJson, printRows } from '../output.ts';
 import { adminFor, figure, type Overview, tableCommand } from '../table-options.ts';
-
-function bytes(count: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, count)) / 10));
-  return `${figure(count / 1024 ** power)} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`;
-}
 
 function useOf(used: number, min: number | undefined, max: number | undefined): string {
   return max === undefined ? figure(used) : `${figure(used)} of ${min ? `${figure(min)}-` : ''}${figure(max)}`;
@@ -19,7 +15,7 @@ function columnsOf(table: TableStatus) {
   return {
     table: table.name,
     keys: table.sortKey ? [table.partitionKey, table.sortKey] : table.partitionKey,
-    size: bytes(table.sizeBytes),
+    size: formatBytes(table.sizeBytes),
     capacity: capacity.mode + (table.isScaled ? '*' : ''),
     'reads/s': useOf(use.readUnits, capacity.minReadUnits, capacity.maxReadUnits),
     'writes/s': useOf(use.writeUnits, capacity.minWriteUnits, capacity.maxWriteUnits),
@@ -36,11 +32,11 @@ function printOverview({ mode, tables, backlog, busiestVehicles = [] }: Overview
   printRows([Object.keys(rows[0] ?? {}), ...rows.map(Object.values)]);
   console.log('\nUse is in capacity units, over the last period. * marks a capacity that an operator set.');
   if (mode === 'embedded') console.log('Limits are simulated, and the keys encrypt backups only.');
-  if (backlog) console.log(`\nBacklog: ${bytes(backlog.bytes)}, the oldest ${figure(backlog.ageSeconds)} s old.`);
+  if (backlog) console.log(`\nBacklog: ${formatBytes(backlog.bytes)}, the oldest ${figure(backlog.ageSeconds)} s old.`);
   if (busiestVehicles.length === 0) return;
   printRows([
     ['busiest vehicles', 'tenant', 'posts', 'waiting'],
-    ...busiestVehicles.map((each) => [each.vehicleId, each.tenantId, each.posts, bytes(each.bytes)]),
+    ...busiestVehicles.map((each) => [each.vehicleId, each.tenantId, each.posts, formatBytes(each.bytes)]),
   ]);
 }
 
@@ -49,7 +45,7 @@ function printTable(table: TableStatus, { json }: { json?: boolean | undefined }
   const details = {
     ...columnsOf(table),
     table: `${table.name} (${table.fullName}): ${table.holds}`,
-    size: bytes(table.sizeBytes) + (table.itemCount === null ? '' : `, ${figure(table.itemCount)} items`),
+    size: formatBytes(table.sizeBytes) + (table.itemCount === null ? '' : `, ${figure(table.itemCount)} items`),
     capacity: [
       capacity.mode,
       ...(capacity.targetPercent ? [`aiming at ${capacity.targetPercent}%`] : []),

@@ -1,15 +1,13 @@
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 import { PERIOD_SECONDS } from '../../tables/alarm-definitions.ts';
-import { type ConsumerName, STREAMS } from '../../tables/definitions.ts';
+import { CONSUMER_NAMES, type ConsumerName, STREAMS } from '../../tables/definitions.ts';
 import { deploymentCommand } from '../deployment-options.ts';
 import { commaList, duration, setting, wholeNumber } from '../options.ts';
 
-const CONSUMERS = Object.values(STREAMS).map(({ consumer }) => consumer);
-
 function consumerList(text: string): ConsumerName[] {
   const names = commaList(text).filter((name) => name !== 'none') as ConsumerName[];
-  if (names.every((name) => CONSUMERS.includes(name))) return names;
-  throw new InvalidArgumentError(`It must be "none" or some of ${CONSUMERS.join(', ')}.`);
+  if (names.every((name) => CONSUMER_NAMES.includes(name))) return names;
+  throw new InvalidArgumentError(`It must be "none" or some of ${CONSUMER_NAMES.join(', ')}.`);
 }
 
 function alarmPeriod(text: string): number {
@@ -88,5 +86,5 @@ export const serviceCommand = (name: string) =>
 export type ServeOptions = ReturnType<ReturnType<typeof serviceCommand>['opts']>;
 
 export function consumersToRun({ consumers, attach }: ServeOptions): ConsumerName[] {
-  return consumers ?? (attach ? [] : CONSUMERS);
+  return consumers ?? (attach ? [] : CONSUMER_NAMES);
 }

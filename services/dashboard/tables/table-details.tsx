@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { Alarm, TableStatus } from '../../api/tables/schemas.ts';
-import { countOf, formatAgo, formatBytes, formatMinute, formatNumber, formatSpan } from '../format.ts';
+import { formatBytes } from '../../client/format-bytes.ts';
+import { countOf, formatAgo, formatMinute, formatNumber, formatSpan } from '../format.ts';
 import { Facts } from '../ui/facts.tsx';
 import { AlarmList } from './alarm-list.tsx';
 

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { Tables } from '../../api/tables/schemas.ts';
-import { formatBytes, formatSpan } from '../format.ts';
+import { formatBytes } from '../../client/format-bytes.ts';
+import { formatSpan } from '../format.ts';
 import { hrefTo, useTitle } from '../route.ts';
 import { useSession } from '../session.ts';
 import { Facts } from '../ui/facts.tsx';

@@ -63,7 +63,7 @@ export async function createBackup(platform: Platform, target: Target, settings:
   }
 
   await withScratch(dirname(out), async (folder) => {
-    if (needsLogPacked(tables)) await packLogUntil(deployment, startedAt, timeoutMs);
+    if (needsLogPacked(tables)) await packLogUntil(platform, startedAt, timeoutMs);
     for (const table of tables) await writeSection(folder, table);
     if (target === 'all' && platform.mode === 'embedded') await writeSection(folder, 'archive');
     await writeFile(join(folder, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`, { flush: true });

@@ -6,7 +6,6 @@ import { type DynamoDB, type RestoreTableFromBackupInput, waitUntilTableExists }
 import type { Platform } from '../../platform/platform.ts';
 import { jobPolicy } from '../../tables/call-policy.ts';
 import { physicalName, type TableName } from '../../tables/definitions.ts';
-import { openStores } from '../../tables/stores.ts';
 import { Table } from '../../tables/table.ts';
 import { scanTable } from '../scan-table.ts';
 import { awsClients } from '../tables/aws-clients.ts';
@@ -35,8 +34,7 @@ export async function createNativeBackups(
 ): Promise<NativeBackup[]> {
   const startedAt = Date.now();
   if (needsLogPacked(tables)) {
-    const stores = openStores(platform);
-    await packLogUntil({ platform, stores }, startedAt, timeoutMs).finally(stores.close);
+    await packLogUntil(platform, startedAt, timeoutMs);
     await sleep(settleMs);
   }
   const { dynamodb } = awsClients(platform);

@@ -2,7 +2,7 @@ import { ARCHIVE_RETENTION_DAYS } from '../../archive/layout.ts';
 import { builtInAlarms, type MeasureName } from '../../tables/alarm-definitions.ts';
 import { metricMath } from '../../tables/alarm-metrics.ts';
 import { defaultCapacity, type ProvisionedCapacity } from '../../tables/capacity.ts';
-import { TABLE_NAMES, TABLES, type TableName } from '../../tables/definitions.ts';
+import { RECORDS_PER_SHARD_SECOND, TABLE_NAMES, TABLES, type TableName } from '../../tables/definitions.ts';
 import type { ItemSizes } from './item-sizes.ts';
 import { PRICES } from './prices.ts';
 import { type Sizing, sizingFor, type Workload } from './sizing.ts';
@@ -81,8 +81,8 @@ function tableLines(month: Month): Line[] {
 function streamLines(month: Month): Line[] {
   const { sizes, readings, chunks, duty, logShards, changeShards, preset } = month;
   const shards = (count: number): number => count * HOURS * (PRICES.shardHour + PRICES.extendedRetentionShardHour);
-  // The deployment bounds a shard to 50 records a second when every ingest task is running.
-  const recordsPerShardSecond = 50 * Math.min(1, month.ingestTasks / preset.ingest.maxTasks);
+  // The deployment bounds a shard to this rate when every ingest task is running.
+  const recordsPerShardSecond = RECORDS_PER_SHARD_SECOND * Math.min(1, month.ingestTasks / preset.ingest.maxTasks);
   const logRecords = Math.min(readings, SECONDS * duty * logShards * recordsPerShardSecond);
   const changes = 2 * chunks * (sizes.chunkUnits * PRICES.captureUnit + PRICES.putUnit);
   const batchesOf = (count: number): number => Math.min(chunks, MINUTES * duty * count);

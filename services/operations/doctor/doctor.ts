@@ -1,7 +1,7 @@
 import { poisonOf } from '../../consumers/poison.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { MEASURES, runbookLink } from '../../tables/alarm-definitions.ts';
-import { STREAMS } from '../../tables/definitions.ts';
+import { CONSUMER_NAMES } from '../../tables/definitions.ts';
 import type { TablePlan } from '../../tables/table-settings.ts';
 import type { ControlPlane } from '../tables/control-plane.ts';
 import { type Controls, readPlans } from '../tables/plans.ts';
@@ -32,7 +32,7 @@ async function firingFindings(plane: ControlPlane, plan: TablePlan): Promise<Fin
 /** The alarm for these recovers by itself after a few minutes, and the records stay. */
 async function setAsideFindings(platform: Platform): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const { consumer } of Object.values(STREAMS)) {
+  for (const consumer of CONSUMER_NAMES) {
     for await (const { key } of poisonOf(platform, consumer)) {
       const problem = `Records that could not be decoded are waiting, such as ${key}.`;
       const fix = `See ${runbookLink(`${consumer}-set-aside`)}`;

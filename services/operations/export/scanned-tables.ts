@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import type { Platform } from '../../platform/platform.ts';
-import { jobPolicy } from '../../tables/call-policy.ts';
+import { type JobLimits, jobPolicy } from '../../tables/call-policy.ts';
 import { Table } from '../../tables/table.ts';
 import type { TableContents } from './export-parquet.ts';
 
-/** Reads the live tables, at so many read units a second. Each is read only if its pages are asked for. */
-export function scannedTables(platform: Platform, unitsPerSecond: number): TableContents {
-  const policy = jobPolicy({ unitsPerSecond });
+/** Reads the live tables. Each is read only if its pages are asked for. */
+export function scannedTables(platform: Platform, limits: JobLimits): TableContents {
+  const policy = jobPolicy(limits);
   async function* pagesOf<Item extends object>(name: 'vehicles' | 'telemetry'): AsyncGenerator<Item[]> {
     const table = new Table<Item>(platform, name, policy);
     try {
