@@ -40,15 +40,26 @@ function putConstant(out: DataView, at: number, { words, length }: Constant): nu
   return at + length;
 }
 
-function putDigits(out: DataView, at: number, whole: number, count: number): number {
-  for (let place = at + count - 1, rest = whole | 0; place >= at; place--, rest = (rest / 10) | 0)
-    out.setUint8(place, ZERO + (rest % 10));
+/** The three digits of each number below 1,000, as a word. */
+const DIGITS = Int32Array.from(
+  { length: 1000 },
+  (_, number) => constant(String(number).padStart(3, '0')).words[0] ?? 0,
+);
+
+/** The last `count` digits, of at most three. */
+function putDigits(out: DataView, at: number, belowThousand: number, count: number): number {
+  out.setInt32(at, (DIGITS[belowThousand] as number) >> (8 * (3 - count)), true);
   return at + count;
 }
 
-function putFraction(out: DataView, at: number, fraction: number, count: number): number {
+function putWhole(out: DataView, at: number, whole: number): number {
+  if (whole < 1000) return putDigits(out, at, whole, whole < 10 ? 1 : whole < 100 ? 2 : 3);
+  return putDigits(out, putWhole(out, at, (whole / 1000) | 0), whole % 1000, 3);
+}
+
+function putThousandths(out: DataView, at: number, thousandths: number): number {
   out.setUint8(at, POINT);
-  return putDigits(out, at + 1, fraction, count);
+  return putDigits(out, at + 1, thousandths, 3);
 }
 
 function putNumber(out: DataView, at: number, value: number): number {
@@ -61,13 +72,13 @@ function putNumber(out: DataView, at: number, value: number): number {
   }
   if (value < 0) out.setUint8(at, MINUS);
   const whole = size | 0;
-  let count = 1;
-  for (let bound = 10; bound <= whole; bound *= 10) count++;
-  const end = putDigits(out, value < 0 ? at + 1 : at, whole, count);
-  let fraction = (millionths - whole * MILLION) | 0;
+  let end = putWhole(out, value < 0 ? at + 1 : at, whole);
+  const fraction = (millionths - whole * MILLION) | 0;
   if (fraction === 0) return end;
-  for (count = 6; fraction % 10 === 0; count--) fraction = (fraction / 10) | 0;
-  return putFraction(out, end, fraction, count);
+  end = putThousandths(out, end, (fraction / 1000) | 0);
+  if (fraction % 1000 > 0) end = putDigits(out, end, fraction % 1000, 3);
+  while (out.getUint8(end - 1) === ZERO) end--;
+  return end;
 }
 
 export class ReadingJsonWriter {
@@ -109,8 +120,8 @@ export class ReadingJsonWriter {
     const keys = this.#keys;
     const ms = (time - minute * MINUTE_MS) | 0;
     let out = this.#out;
-    let at = putDigits(out, putConstant(out, this.length, this.#opening), ms / 1000, 2);
-    at = putConstant(out, putFraction(out, at, ms % 1000, 3), END_OF_TIME);
+    let at = putDigits(out, putConstant(out, this.length, this.#opening), (ms / 1000) | 0, 2);
+    at = putConstant(out, putThousandths(out, at, ms % 1000), END_OF_TIME);
     for (let index = 0; index < values.length; index++) {
       const value = values[index] as SignalValue;
       at = putConstant(out, at, keys[index] as Constant);
