@@ -5,7 +5,7 @@ import pMap from 'p-map';
 import { DAY_MS } from '../../services/readings/reading.ts';
 import { launchChromium } from '../chromium.ts';
 import { FLEET_BIN, type FleetUnderTest, OPERATOR_KEY, startFleet, using } from '../contenders.ts';
-import { packHistory } from '../history.ts';
+import { packHistory, take } from '../history.ts';
 import { getBytes, rawPost } from '../http-load.ts';
 import { buildPosts, ingestFleet, type PostBuilder, postsPerSecond } from '../ingest-rate.ts';
 import { medianMs, mustEqual, peakMemoryMb, type Row, type Scenario, timeMs } from '../scenario.ts';
@@ -155,7 +155,8 @@ async function posting(system: FleetUnderTest, readings: number): Promise<Row[]>
     maxQueued: readings,
     onDrop: ({ message }) => mustEqual(message, 1, 0),
   });
-  for (let sent = 0; sent < readings; sent++) sender.send((vehicles[0] as SimulatedVehicle).next());
+  const [drive] = simulateFleet({ vehicles: 1, start: Date.now() - 1000 * readings - DAY_MS });
+  for (const reading of take(drive as SimulatedVehicle, readings)) sender.send(reading);
   return [
     ...trackers,
     {
