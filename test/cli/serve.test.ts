@@ -56,8 +56,13 @@ test('--restore-from a folder takes its newest backup, also one made by hand', a
   const backUp = (env) => fleet(['backup', 'all', '--out', join(backups, 'by-hand'), '--key-dir', keys], { cwd, env });
   expect((await backUp({ FLEET_URL: 'http://127.0.0.1:9' })).stderr).toMatch(/works on a data folder/);
   expect((await backUp({ FLEET_URL: first.url })).code).toBe(0);
-  const elsewhere = { FLEET_URL: 'http://127.0.0.1:9', FLEET_KEY: 'of another fleet' };
-  expect((await fleet(['vehicles', 'list', '--data-dir', dataDir], { env: elsewhere })).code).toBe(0);
+  const elsewhere = {
+    FLEET_URL: 'http://127.0.0.1:9',
+    FLEET_KEY: 'of another fleet',
+    FLEET_AWS: 'true',
+    AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
+  };
+  expect((await fleet(['tables', '--data-dir', dataDir], { env: elsewhere })).code).toBe(0);
   await first.stop();
   const second = await serve(join(cwd, 'new'), ['--restore-from', backups, '--key-dir', keys]);
   expect((await second.get(`/v1/vehicles/${id}`)).status).toBe(200);

@@ -180,7 +180,7 @@ test('a change that AWS refuses is kept, says so, and is applied later. A change
 });
 
 test('the API of a service on AWS gives the same alarms', async () => {
-  const service = await serve('unused', ['--role', 'query']);
+  const service = await serve('unused', ['--aws', '--role', 'query']);
   try {
     await service.client.tables.changeAlarm('vehicles', 'write-throttles', { threshold: 3 });
     expect((await live('vehicles.write-throttles')).Threshold).toBe(3);
