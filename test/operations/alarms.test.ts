@@ -51,8 +51,9 @@ test("the runbook's exercise: an alarm fires, notifies, and recovers when the ca
     runbook: 'docs/runbook.md#write-throttles',
     text: expect.stringContaining('ALARM telemetry write-throttles'),
   });
-  const { backlog, busiestVehicles, tables } = await service.client.tables.list();
-  expect(backlog.bytes).toBeGreaterThan(0);
+  // The backlog is measured once a second, and the alarm can be quicker.
+  await expect.poll(async () => (await service.client.tables.list()).backlog.bytes).toBeGreaterThan(0);
+  const { busiestVehicles, tables } = await service.client.tables.list();
   expect(busiestVehicles).toHaveLength(5);
   expect(tables.find(({ name }) => name === 'vehicles')).toMatchObject({ itemCount: 100, firing: [] });
   expect(await run('tables')).toMatch(/^telemetry .* on-demand\* .* of 1 /m);
