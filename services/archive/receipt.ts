@@ -1,5 +1,5 @@
 import { KNOWN_SIGNALS } from '../readings/known-signals.ts';
-import type { Reading, SignalValue } from '../readings/reading.ts';
+import { perShape, type Reading, type SignalValue } from '../readings/reading.ts';
 import type { Cell } from './column-chunk.ts';
 import { RECEIPT_COLUMNS } from './layout.ts';
 
@@ -21,15 +21,11 @@ const COLUMN_OF = new Map(RECEIPT_COLUMNS.map(({ name }, index) => [name, index]
 const jsonOf = (value: SignalValue): string =>
   typeof value === 'string' ? JSON.stringify(value.toWellFormed()) : String(value);
 
-let lastNames: readonly string[] = [];
-/** For each of `lastNames`, its column, or its key in `other`. Readings of one shape share their names. */
-let places: (number | string)[] = [];
+/** For each name, its column, or its key in `other`. */
+const placesOf = perShape((name) => (KNOWN_SIGNALS.has(name) ? (COLUMN_OF.get(name) as number) : `${jsonOf(name)}:`));
 
 export function toReceipt(vehicleId: string, { time, receivedAt, receiptOrder, names, values }: Reading): Receipt {
-  if (names !== lastNames) {
-    places = names.map((name) => (KNOWN_SIGNALS.has(name) ? (COLUMN_OF.get(name) as number) : `${jsonOf(name)}:`));
-    lastNames = names;
-  }
+  const places = placesOf(names);
   const row = BLANK.slice() as Receipt;
   row[0] = vehicleId;
   row[1] = time;

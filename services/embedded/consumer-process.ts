@@ -13,7 +13,7 @@ import type { LocalSettings, Report } from './local-services.ts';
 
 const MAINTENANCE_PAUSE_MS = 15_000;
 const MAINTENANCE_BUDGET_MS = 60_000;
-/** The engine has one thread, so more calls at once would gain nothing, and requests would queue behind them. */
+/** The engine has one thread, and requests queue behind these calls. With no limit, packing is about a quarter faster. */
 const CONNECTIONS_PER_TABLE = 4;
 
 setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));

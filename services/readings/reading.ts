@@ -49,3 +49,14 @@ export function keepSignals(reading: Reading, keep: (name: string) => boolean): 
 export function sameNames(a: readonly string[], b: readonly string[]): boolean {
   return a === b || (a.length === b.length && a.every((name, index) => name === b[index]));
 }
+
+/** Derives something from a reading's names, once for each run of readings that share them. */
+export function perShape<Derived>(derive: (name: string) => Derived): (names: readonly string[]) => Derived[] {
+  let lastNames: readonly string[] = [];
+  let derived: Derived[] = [];
+  return (names) => {
+    if (names !== lastNames) derived = names.map(derive);
+    lastNames = names;
+    return derived;
+  };
+}

@@ -1,4 +1,4 @@
-import { type SignalValue, signalOf } from '../reading.ts';
+import { perShape, type SignalValue, signalOf } from '../reading.ts';
 import { formatIsoTime } from '../timestamp.ts';
 import type { FileFormat } from './format.ts';
 
@@ -13,6 +13,8 @@ function xmlSafeJson(value: SignalValue): string {
   );
 }
 
+const extensionKeysOf = perShape((name) => (OWN_ELEMENTS.includes(name) ? '' : `${xmlSafeJson(name)}:`));
+
 /** GPX's decimals have no exponent. */
 function decimal(value: SignalValue | undefined): string {
   const [, sign, digits = '', exponent] = /^(-?)([\d.]+)e-(\d+)$/.exec(String(value)) ?? [];
@@ -25,20 +27,15 @@ export function gpxFormat(trackName: string): FileFormat {
     .replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`)
     .replace(/[\ufffe\uffff]/g, '\ufffd');
   const namespaces = 'xmlns="http://www.topografix.com/GPX/1/1" xmlns:fleet="urn:fleet-telemetry:signals:1"';
-  let lastNames: readonly string[] = [];
-  let keys: string[] = [];
   return {
     contentType: 'application/gpx+xml; charset=utf-8',
     header: `<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1" creator="fleet-telemetry" ${namespaces}>\n<trk><name>${name}</name><trkseg>\n`,
     reading(reading) {
       const [lat, lon, altitude] = OWN_ELEMENTS.map((signal) => signalOf(reading, signal));
       if (lat === undefined) return undefined;
-      const { names, values } = reading;
-      if (names !== lastNames)
-        keys = names.map((signal) => (OWN_ELEMENTS.includes(signal) ? '' : `${xmlSafeJson(signal)}:`));
-      lastNames = names;
+      const keys = extensionKeysOf(reading.names);
       let others = '';
-      values.forEach((value, index) => {
+      reading.values.forEach((value, index) => {
         if (keys[index]) others += `${others && ','}${keys[index]}${xmlSafeJson(value)}`;
       });
       const ele = altitude === undefined ? '' : `<ele>${decimal(altitude)}</ele>`;
